@@ -38,7 +38,8 @@ struct Driver {
   ISOBIT_IMPORT(cuModuleLoadData);
   ISOBIT_IMPORT(cuModuleUnload);
   ISOBIT_IMPORT(cuModuleGetFunction);
-  ISOBIT_IMPORT(cuLaunchKernel);
+  ISOBIT_IMPORT(cuFuncGetAttribute);
+  ISOBIT_IMPORT(cuLaunchKernelEx);
 };
 
 // Throws if there is none.

@@ -21,6 +21,14 @@ void multiply_panel(const Cublas& cublas, const Panel& panel, std::byte* workspa
                  workspace + panel.sums);
 }
 
+// Only code for Hopper and later waits for the kernel before it.
+bool can_overlap(CUfunction function) {
+  int architecture = 0;
+  check(driver().cuFuncGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function),
+        "query a kernel");
+  return architecture >= 90;
+}
+
 class ExactKernel final : public Kernel {
  public:
   ExactKernel(Resources& resources, gpu::Plan plan)
@@ -36,10 +44,11 @@ class ExactKernel final : public Kernel {
 
 LoadedPlan::LoadedPlan(Resources& resources, gpu::Plan plan)
     : resources_(resources), plan_(std::move(plan)) {
-  for (const gpu::Step& step : plan_.steps) {
+  for (gpu::Step& step : plan_.steps) {
     const bool replaced = step.kernel == "multiply" && resources.cublas() != nullptr;
     functions_.push_back(replaced ? nullptr
                                   : resources.context().function(step.module, step.kernel));
+    step.overlaps = step.overlaps && can_overlap(functions_.back());
   }
 }
 
@@ -61,9 +70,18 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments) const {
     }
     values[0] = const_cast<std::byte*>(step.parameter_bytes().data());
     values[1] = const_cast<int64_t*>(&step.first_group);
-    check(driver().cuLaunchKernel(functions_[index], static_cast<unsigned>(step.groups), 1, 1,
-                                  static_cast<unsigned>(resources_.limits().group_size), 1, 1, 0,
-                                  resources_.context().stream(), values.data(), nullptr),
+    CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+    overlap.value.programmaticStreamSerializationAllowed = 1;
+    const CUlaunchConfig grid{.gridDimX = static_cast<unsigned>(step.groups),
+                              .gridDimY = 1,
+                              .gridDimZ = 1,
+                              .blockDimX = static_cast<unsigned>(resources_.limits().group_size),
+                              .blockDimY = 1,
+                              .blockDimZ = 1,
+                              .hStream = resources_.context().stream(),
+                              .attrs = &overlap,
+                              .numAttrs = step.overlaps ? 1U : 0U};
+    check(driver().cuLaunchKernelEx(&grid, functions_[index], values.data(), nullptr),
           "launch a kernel");
   }
 }

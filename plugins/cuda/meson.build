@@ -15,7 +15,7 @@ foreach header : ['cuda.h', 'cublas_v2.h', 'cudnn_graph.h']
 endforeach
 
 # Machine code for Hopper; the driver compiles the PTX for any other.
-cuda_architectures = ['-gencode=arch=compute_75,code=[sm_90,compute_75]']
+cuda_architectures = ['-gencode=arch=compute_90,code=[sm_90,compute_90]', '-gencode=arch=compute_75,code=compute_75']
 fatbins = []
 foreach name, module : gpu_modules
   fatbins += custom_target(

@@ -39,6 +39,7 @@ struct Step {
   int64_t first_group;
   int64_t groups;
   std::variant<MapParameters, ReduceParameters, ProductParameters> parameters;
+  bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
 
   [[nodiscard]] std::span<const std::byte> parameter_bytes() const {
     return std::visit([](const auto& held) { return std::as_bytes(std::span(&held, 1)); },

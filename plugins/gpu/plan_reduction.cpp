@@ -70,8 +70,8 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
   plan.workspace_bytes = workspace.bytes();
   plan.add(limits,
            {module, "estimate_segments", 0, blocks * parameters.estimated.count, parameters});
-  plan.add(limits, {module, "redo_segments", 0, blocks * parameters.exact.count, parameters});
-  plan.add(limits, {module, "finish_segments", 0, blocks, parameters});
+  plan.add(limits, {module, "redo_segments", 0, blocks * parameters.exact.count, parameters, true});
+  plan.add(limits, {module, "finish_segments", 0, blocks, parameters, true});
 }
 
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk) {

@@ -58,6 +58,21 @@ int take_ticket(int* counter);
 
 #endif
 
+/* Hopper can start a kernel while the one before it still runs, which hides most of the cost of a
+ * kernel that has little to do. A step that the plan marks as overlapping must call
+ * await_earlier_kernels before it touches a buffer. */
+ISOBIT_INLINE void let_next_kernel_start(void) {
+#if defined(__CUDACC__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+ISOBIT_INLINE void await_earlier_kernels(void) {
+#if defined(__CUDACC__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
 /* Every kernel has this signature, so that a backend needs to know none of them.
  * `groups_per_unit` is how many groups should fit on a compute unit at once. */
 #define KERNEL(name, type, groups_per_unit)                                               \

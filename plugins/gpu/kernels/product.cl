@@ -181,12 +181,11 @@ ISOBIT_INLINE void add_dot(PARAMETER Panel* panel, Launch launch, Place place, T
   }
 }
 
-/* As large as gives every open output a team; but no smaller than reads memory well, unless the
+/* As small as leaves no team without an output; but no smaller than reads memory well, unless the
  * lines are short. */
-ISOBIT_INLINE int redo_team_size(int open_count, int64_t terms) {
-  int size = GROUP;
-  while (size > 1 && ((size > 32 && size * open_count > GROUP) || terms < (int64_t)4 * size))
-    size /= 2;
+ISOBIT_INLINE int redo_team_size(int outputs_left, int64_t terms) {
+  int size = isobit_max(GROUP >> log2_of(outputs_left), isobit_min(GROUP, 32));
+  ISOBIT_ROLLED while (size > 1 && terms < (int64_t)4 * size) size /= 2;
   return size;
 }
 
@@ -204,10 +203,11 @@ KERNEL(settle, ProductParameters, 4) {
   synchronize();
 
   const int count = open_count;
-  const Team team = join_team(redo_team_size(count, sums->terms), 1);
-  ISOBIT_ROLLED for (int first = 0; first < count; first += teams_per_group(team)) {
+  ISOBIT_ROLLED for (int first = 0; first < count;) {
+    const Team team = join_team(redo_team_size(count - first, sums->terms), 1);
     const bool is_real = first + team.index < count;
     const Place place = place_in_panel(&p->panel, corner, is_real ? open[first + team.index] : 0);
+    first += teams_per_group(team);
     isobit_long_sum overflow;
     isobit_exact_sum sum = isobit_exact_zero();
     if (is_real) add_dot(&p->panel, launch, place, team, &sum, &overflow);

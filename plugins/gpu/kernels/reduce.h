@@ -178,6 +178,7 @@ KERNEL(estimate_segments, ReduceParameters, 4) {
   PARAMETER ReduceParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
   const Task task = find_task(p, launch, p->estimated.count, p->estimated.terms);
+  let_next_kernel_start();
   const isobit_estimate estimate =
       merge_estimates(&exchange, task.team, estimate_terms(&p->sums, launch, task));
   if (task.team.lane == 0 && task.is_real) estimates_of(p, launch, task)[task.segment] = estimate;
@@ -190,6 +191,8 @@ KERNEL(redo_segments, ReduceParameters, 4) {
   PARAMETER ReduceParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
   const Task task = find_task(p, launch, p->exact.count, p->exact.terms);
+  let_next_kernel_start();
+  await_earlier_kernels();
   isobit_estimate estimate = isobit_estimate_of(isobit_wide_zero());
   ISOBIT_ROLLED for (int64_t at = task.team.lane; task.is_real && at < p->estimated.count;
                      at += task.team.size) {
@@ -214,6 +217,7 @@ KERNEL(finish_segments, ReduceParameters, 4) {
   PARAMETER ReduceParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
   const Task task = find_task(p, launch, 1, 0);
+  await_earlier_kernels();
   const bool open = task.is_real && launch.workspace[p->pending + task.output] != 0;
   const bool needed = any_in_group(&exchange, open);
   isobit_long_sum sum;

@@ -8,6 +8,7 @@ subdir('gpu')
 subdir('cpu')
 subdir('cuda')
 subdir('opencl')
+subdir('level_zero')
 
 plugins = {}
 foreach name, backend : backends

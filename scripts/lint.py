@@ -66,7 +66,7 @@ def clang_tidy(build: Path) -> str:
 def linters(build: Path) -> dict[str, Callable[[], str]]:
     native = sources(".c", ".h", ".cpp", ".hpp", ".cu", ".cl")
     python = sources(".py")
-    typed = [file for file in python if "tests" not in file.relative_to(ROOT).parts]
+    typed = [file for file in python if not {"tests", "testing"} & {*file.relative_to(ROOT).parts}]
     return {
         "clang-format": lambda: complaints("clang-format", "--dry-run", "--Werror", *native),
         "ruff check": lambda: complaints("ruff", "check", "--no-cache", *python),

@@ -49,7 +49,7 @@ def pytest(build: Path) -> Counter[str]:
     print("== pytest", flush=True)
     report = build / "pytest.xml"
     report.unlink(missing_ok=True)
-    command = ["pytest", "-qrs", "-pno:cacheprovider", f"--junitxml={report}", "api", "tools"]
+    command = ["pytest", "-qrs", f"--junitxml={report}"]
     environment = os.environ | {"ISOBIT_BUILD": str(build)}
     status = subprocess.run(command, cwd=ROOT, env=environment, check=False).returncode
     counts: Counter[str] = Counter()

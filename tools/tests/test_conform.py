@@ -3,24 +3,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from conftest import TOYS, isobit, isobit_json, need_plugin, refusal
-
-
-def digests(report):
-    cases = report["devices"][0]["cases"]
-    return {case["name"]: case["digest"] for case in cases if case["mode"] == "exact"}
-
-
-@pytest.fixture(scope="module")
-def cpu():
-    return isobit_json("conform", "--device", "cpu", "--require", "*")
-
-
-def assert_agrees_with(cpu, *flags):
-    report = isobit_json("conform", "--require", "*", *flags)
-    assert digests(report)
-    assert digests(report).items() <= digests(cpu).items()
-    return report["devices"][0]
+from harness import TOYS, digests, isobit, isobit_json, refusal
 
 
 def test_the_cpu_passes_every_case_of_every_op_and_dtype(cpu):
@@ -30,25 +13,6 @@ def test_the_cpu_passes_every_case_of_every_op_and_dtype(cpu):
     for op in isobit_json("ops")["ops"]:
         for dtype in op["dtypes"]:
             assert {(op["name"], dtype, "exact"), (op["name"], dtype, "fast")} <= covered
-
-
-@pytest.mark.parametrize("isa", ["scalar", "sse4", "avx2"])
-def test_each_instruction_set_has_the_same_digest(cpu, isa):
-    if isa != "scalar" and isa.replace("sse4", "sse4_2") not in Path("/proc/cpuinfo").read_text():
-        pytest.skip(f"this processor lacks {isa}")
-    device = assert_agrees_with(cpu, "--device=cpu", f"--option=isa={isa}", "--mode=exact")
-    assert device["digest"] == cpu["devices"][0]["digest"]
-
-
-def test_the_shared_gpu_kernels_have_the_same_digest(cpu):
-    need_plugin("opencl")
-    assert assert_agrees_with(cpu, "--device=opencl")["digest"] == cpu["devices"][0]["digest"]
-
-
-def test_small_panels_and_split_launches_change_no_bit(cpu):
-    need_plugin("opencl")
-    limits = ["--option=workspace_limit=65536", "--option=grid_limit=3"]
-    assert_agrees_with(cpu, "--device=opencl", *limits, "--filter=*/f32/exact/*")
 
 
 def test_a_backend_without_strides_passes_what_it_supports(cpu):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import isobit, refusal
+from harness import isobit, refusal
 from safetensors.numpy import load_file, save_file
 
 X = np.arange(24).reshape(2, 3, 4)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import BUILD, ROOT, TOYS, isobit, isobit_json, need_plugin, refusal
+from harness import BUILD, ROOT, TOYS, isobit, isobit_json, need_plugin, refusal
 
 
 def test_bad_files_are_reported_and_hide_no_good_plugin(tmp_path):

@@ -4,7 +4,7 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
-from conftest import BUILD, ROOT, isobit, isobit_json, refusal
+from harness import BUILD, ROOT, isobit, isobit_json, refusal
 from safetensors.numpy import load_file
 
 

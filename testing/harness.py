@@ -1,3 +1,5 @@
+"""What the pytest tests of every part share."""
+
 import json
 import os
 import subprocess
@@ -5,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("ISOBIT_BUILD", ROOT / "build"))
 TOYS = BUILD / "host/tests/plugins"
 
@@ -42,3 +44,20 @@ def need_plugin(name):
 @pytest.fixture(autouse=True)
 def _work_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def digests(report):
+    cases = report["devices"][0]["cases"]
+    return {case["name"]: case["digest"] for case in cases if case["mode"] == "exact"}
+
+
+@pytest.fixture(scope="session")
+def cpu():
+    return isobit_json("conform", "--device", "cpu", "--require", "*")
+
+
+def assert_agrees_with(cpu, *flags):
+    report = isobit_json("conform", "--require", "*", *flags)
+    assert digests(report)
+    assert digests(report).items() <= digests(cpu).items()
+    return report["devices"][0]

@@ -32,4 +32,14 @@ inline int64_t integer_option(const Options& options, const std::string& key, in
   return value;
 }
 
+inline bool flag_option(const Options& options, const std::string& key, bool fallback) {
+  const auto found = options.find(key);
+  if (found == options.end()) return fallback;
+  if (found->second != "true" && found->second != "false") {
+    throw Error(ISOBIT_INVALID_ARGUMENT,
+                key + " is '" + found->second + "', but must be true or false");
+  }
+  return found->second == "true";
+}
+
 }  // namespace isobit::plugin

@@ -17,7 +17,7 @@ void multiply_panel(const Cublas& cublas, const Panel& panel, std::byte* workspa
                   .a = operand(panel.rows, false),
                   .b = operand(panel.columns, true),
                   .output = {{false, panel.columns.count}, panel.rows.count * panel.columns.count}};
-  cublas.enqueue(gemm, workspace + panel.rows.values, workspace + panel.columns.values,
+  cublas.enqueue(gemm, workspace + panel.rows.wide, workspace + panel.columns.wide,
                  workspace + panel.sums);
 }
 
@@ -45,7 +45,8 @@ class ExactKernel final : public Kernel {
 LoadedPlan::LoadedPlan(Resources& resources, gpu::Plan plan)
     : resources_(resources), plan_(std::move(plan)) {
   for (gpu::Step& step : plan_.steps) {
-    const bool replaced = step.kernel == "multiply" && resources.cublas() != nullptr;
+    const bool replaced = step.kernel == "multiply" &&
+                          std::get<ProductParameters>(step.parameters).panel.keeps_wide != 0;
     functions_.push_back(replaced ? nullptr
                                   : resources.context().function(step.module, step.kernel));
     step.overlaps = step.overlaps && can_overlap(functions_.back());
@@ -88,8 +89,13 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments) const {
 
 std::unique_ptr<Kernel> prepare_exact(Resources& resources, const plugin::Problem& problem,
                                       int64_t chunk) {
-  return std::make_unique<ExactKernel>(resources,
-                                       gpu::make_plan(problem, resources.limits(), chunk));
+  gpu::Limits limits = resources.limits();
+  // Asking for cuBLAS starts it, so a first plan tells whether it is needed.
+  gpu::Plan plan = gpu::make_plan(problem, limits, ISOBIT_EXACT, chunk);
+  limits.vendor_product = std::ranges::count(plan.steps, "multiply", &gpu::Step::kernel) > 0 &&
+                          resources.cublas() != nullptr;
+  if (limits.vendor_product) plan = gpu::make_plan(problem, limits, ISOBIT_EXACT, chunk);
+  return std::make_unique<ExactKernel>(resources, std::move(plan));
 }
 
 }  // namespace isobit::cuda

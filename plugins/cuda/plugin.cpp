@@ -106,8 +106,9 @@ struct Backend {
     check(driver().cuDeviceTotalMem(&memory, device), "query the GPU");
     gpu::Limits limits{.compute_units =
                            device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
-    limits.workspace_bytes = std::min(limits.workspace_bytes, static_cast<int64_t>(memory / 8));
-    return std::make_unique<Device>(host, device, gpu::with_options(limits, options));
+    limits.fit_memory(memory, memory);
+    limits.apply(options);
+    return std::make_unique<Device>(host, device, limits);
   }
 };
 

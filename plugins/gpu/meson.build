@@ -1,6 +1,7 @@
 gpu_plans = declare_dependency(
   link_with: static_library(
     'gpu',
+    'limits.cpp',
     'plan.cpp',
     'plan_elementwise.cpp',
     'plan_product.cpp',
@@ -18,8 +19,10 @@ gpu_dtypes = {
   'arithmetic': floats,
   'cast': ['f64'] + floats,
   'copy': [],
-  'multiply': [],
-  'product': floats,
+  'finish': [],
+  'multiply': ['f64', 'f32'],
+  'pack': floats,
+  'settle': [],
   'sum': floats,
   'thin_product': floats,
 }

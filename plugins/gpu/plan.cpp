@@ -1,4 +1,3 @@
-#include "plugins/common/options.hpp"
 #include "plugins/gpu/planners.hpp"
 
 namespace isobit::gpu {
@@ -16,22 +15,16 @@ Bindings Plan::bind(const isobit_arguments& arguments) const {
           arguments.outputs[0], workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0]};
 }
 
-Plan make_plan(const plugin::Problem& problem, const Limits& limits, int64_t chunk) {
+Plan make_plan(const plugin::Problem& problem, const Limits& limits, isobit_mode mode,
+               int64_t chunk) {
   if (const auto* product = std::get_if<plugin::Product>(&problem)) {
-    return plan_product(*product, limits, chunk);
+    // The bound of fast mode allows for underflow, but not for flushing.
+    return plan_product(*product, limits, mode == ISOBIT_FAST && limits.subnormals, chunk);
   }
   if (const auto* reduction = std::get_if<plugin::Reduction>(&problem)) {
     return plan_reduction(*reduction, limits, chunk);
   }
   return plan_elementwise(std::get<plugin::Elementwise>(problem), limits);
-}
-
-Limits with_options(Limits limits, const Options& options) {
-  limits.workspace_bytes =
-      plugin::integer_option(options, "workspace_limit", 1 << 16, limits.workspace_bytes);
-  limits.most_groups = std::min(
-      limits.most_groups, plugin::integer_option(options, "grid_limit", 1, limits.most_groups));
-  return limits;
 }
 
 }  // namespace isobit::gpu

@@ -11,15 +11,9 @@
 
 #include "plugins/common/problems.hpp"
 #include "plugins/gpu/kernels/parameters.h"
+#include "plugins/gpu/limits.hpp"
 
 namespace isobit::gpu {
-
-struct Limits {
-  int64_t group_size = 256;  // The GROUP that the kernels were compiled for.
-  int64_t compute_units = 1;
-  int64_t most_groups = (int64_t{1} << 31) - 1;  // In one launch.
-  int64_t workspace_bytes = int64_t{2} << 30;    // That a product may use.
-};
 
 // One file of kernels, compiled for one TYPE, or for ISOBIT_NO_DTYPE if it takes none.
 struct Module {
@@ -62,13 +56,11 @@ struct Plan {
 };
 
 // `chunk`, unless 0, is about how many terms a group takes of a long sum.
-Plan make_plan(const plugin::Problem& problem, const Limits& limits, int64_t chunk);
+Plan make_plan(const plugin::Problem& problem, const Limits& limits, isobit_mode mode,
+               int64_t chunk);
 
 // The step that ends a fast product, whose sums a vendor library left at the workspace's start, as
 // f32 in C order.
 Plan plan_fast_finish(const plugin::Product& problem, const Limits& limits);
-
-// Lowers the limits as the options workspace_limit and grid_limit say.
-Limits with_options(Limits limits, const Options& options);
 
 }  // namespace isobit::gpu

@@ -53,13 +53,15 @@ Panel make_panel(const Sums& sums, Extent first, Extent size, const Limits& limi
     const int64_t batches = shared ? 1 : size.batches;
     const TeamShape team = lines_are_closer(operand) ? choose_team(padded_terms, 2, 8, limits)
                                                      : choose_team(padded_terms, 8, 1, limits);
-    return PackedLines{.first = first_line,
-                       .count = count,
-                       .batches = batches,
-                       .groups = divide_up(batches * count, limits.group_size / team.size),
-                       .team = team,
-                       .values = workspace.add<double>(batches * count * padded_terms),
-                       .lines = workspace.add<isobit_line>(batches * count)};
+    return PackedLines{
+        .first = first_line,
+        .count = count,
+        .batches = batches,
+        .groups = divide_up(batches * count, limits.group_size / team.size),
+        .team = team,
+        .singles = workspace.add<float>(batches * count * padded_terms),
+        .wide = workspace.add<double>(limits.vendor_product ? batches * count * padded_terms : 0),
+        .lines = workspace.add<isobit_line>(batches * count)};
   };
   const int64_t width = std::min(
       limits.group_size, static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(size.columns))));
@@ -67,6 +69,7 @@ Panel make_panel(const Sums& sums, Extent first, Extent size, const Limits& limi
   return {.first_batch = first.batches,
           .batches = size.batches,
           .padded_terms = padded_terms,
+          .keeps_wide = limits.vendor_product ? 1 : 0,
           .rows = pack(sums.a, first.rows, size.rows),
           .columns = pack(sums.b, first.columns, size.columns),
           .sums = workspace.add<double>(size.batches * size.rows * size.columns),
@@ -77,12 +80,14 @@ Panel make_panel(const Sums& sums, Extent first, Extent size, const Limits& limi
 // The largest panel that fits the workspace, if that is not a thin one.
 std::optional<Extent> choose_panel(const Product& problem, const Limits& limits) {
   if (problem.terms == 0 || problem.terms > most_packed_terms) return std::nullopt;
+  const size_t term_bytes = sizeof(float) + (limits.vendor_product ? sizeof(double) : 0);
   const auto too_large = [&](Extent size) {
-    // In floating point, as a whole problem's sizes may overflow. Each of 5 arrays is padded.
-    const auto line = static_cast<double>(round_up(problem.terms, MULTIPLY_TERMS) + 2);
-    const double values = line * static_cast<double>(size.rows + size.columns) +
-                          static_cast<double>(size.rows * size.columns);
-    return sizeof(double) * values * static_cast<double>(size.batches) + 5 * 256 >
+    // In floating point, as a whole problem's sizes may overflow. Each of 7 arrays is padded.
+    const auto line = static_cast<double>(round_up(problem.terms, MULTIPLY_TERMS) * term_bytes +
+                                          sizeof(isobit_line));
+    const double bytes = line * static_cast<double>(size.rows + size.columns) +
+                         sizeof(double) * static_cast<double>(size.rows * size.columns);
+    return bytes * static_cast<double>(size.batches) + 7 * 256 >
            static_cast<double>(limits.workspace_bytes);
   };
   Extent size{problem.batches, problem.rows, problem.columns};
@@ -95,25 +100,42 @@ std::optional<Extent> choose_panel(const Product& problem, const Limits& limits)
   return std::nullopt;
 }
 
+Step finish_step(const ProductParameters& parameters, const Limits& limits) {
+  const Panel& panel = parameters.panel;
+  const int64_t outputs = panel.batches * panel.rows.count * panel.columns.count;
+  return {
+      {"finish", ISOBIT_NO_DTYPE}, "finish", 0, divide_up(outputs, limits.group_size), parameters};
+}
+
+Step settle_step(const ProductParameters& parameters, const Limits& limits) {
+  const Panel& panel = parameters.panel;
+  const int64_t down =
+      divide_up(panel.rows.count, limits.group_size * SETTLE_ROWS / panel.settle_width);
+  const int64_t across =
+      round_up(divide_up(panel.columns.count, panel.settle_width), panel.settle_stripe);
+  return {{"settle", ISOBIT_NO_DTYPE},   "settle",   0,
+          panel.batches * down * across, parameters, true};
+}
+
 void add_panel(Plan& plan, Dtype dtype, const Sums& sums, Extent first, Extent size,
-               const Limits& limits) {
+               const Limits& limits, bool fast) {
   plugin::Arena workspace;
   const ProductParameters parameters{make_panel(sums, first, size, limits, workspace), sums};
   const Panel& panel = parameters.panel;
   plan.workspace_bytes = std::max(plan.workspace_bytes, workspace.bytes());
-  const int64_t tile = std::lround(std::sqrt(limits.group_size)) * MULTIPLY_SPAN;
+  const int64_t tile = std::lround(std::sqrt(limits.group_size)) *
+                       (fast || limits.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
   const int64_t tiles = size.batches * divide_up(size.rows, tile) * divide_up(size.columns, tile);
-  const int64_t down = divide_up(size.rows, limits.group_size * SETTLE_ROWS / panel.settle_width);
-  const int64_t across = round_up(divide_up(size.columns, panel.settle_width), panel.settle_stripe);
   plan.add(limits,
-           {{"product", dtype}, "widen", 0, panel.rows.groups + panel.columns.groups, parameters});
-  plan.add(limits, {{"multiply", ISOBIT_NO_DTYPE}, "multiply", 0, tiles, parameters});
-  plan.add(limits, {{"product", dtype}, "settle", 0, size.batches * down * across, parameters});
+           {{"pack", dtype}, "pack", 0, panel.rows.groups + panel.columns.groups, parameters});
+  plan.add(limits,
+           {{"multiply", fast ? ISOBIT_F32 : ISOBIT_F64}, "multiply", 0, tiles, parameters});
+  plan.add(limits, fast ? finish_step(parameters, limits) : settle_step(parameters, limits));
 }
 
 }  // namespace
 
-Plan plan_product(const Product& problem, const Limits& limits, int64_t chunk) {
+Plan plan_product(const Product& problem, const Limits& limits, bool fast, int64_t chunk) {
   const Sums sums = sums_of(problem);
   Plan plan = start_plan(problem);
   const std::optional<Extent> panel = choose_panel(problem, limits);
@@ -128,7 +150,7 @@ Plan plan_product(const Product& problem, const Limits& limits, int64_t chunk) {
         const Extent size{std::min(panel->batches, problem.batches - batch),
                           std::min(panel->rows, problem.rows - row),
                           std::min(panel->columns, problem.columns - column)};
-        add_panel(plan, problem.dtype, sums, {batch, row, column}, size, limits);
+        add_panel(plan, problem.dtype, sums, {batch, row, column}, size, limits, fast);
       }
     }
   }
@@ -141,11 +163,10 @@ Plan plan_fast_finish(const Product& problem, const Limits& limits) {
   plugin::Arena workspace;
   workspace.add<float>(sums.outputs);
   plan.workspace_bytes = workspace.bytes();
-  plan.add(limits, {{"product", problem.dtype},
-                    "finish_fast",
-                    0,
-                    divide_up(sums.outputs, limits.group_size),
-                    ProductParameters{.sums = sums}});
+  const Panel whole{.batches = problem.batches,
+                    .rows = {.count = problem.rows},
+                    .columns = {.count = problem.columns}};
+  plan.add(limits, finish_step({whole, sums}, limits));
   return plan;
 }
 

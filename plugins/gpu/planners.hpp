@@ -10,7 +10,7 @@ using plugin::round_up;
 
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits);
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk);
-Plan plan_product(const plugin::Product& problem, const Limits& limits, int64_t chunk);
+Plan plan_product(const plugin::Product& problem, const Limits& limits, bool fast, int64_t chunk);
 
 // The steps of kernels/reduce.h. `across` puts neighbouring threads on neighbouring outputs.
 void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool across,

@@ -5,26 +5,18 @@
 #include <CL/cl.h>
 
 #include <isobit/cpp/error.hpp>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
+
+#include "plugins/gpu/handle.hpp"
 
 namespace isobit::opencl {
 
 // `action` completes "cannot ...".
 void check(cl_int result, std::string_view action);
 
-template <auto release>
-struct Releaser {
-  template <class Object>
-  void operator()(Object* object) const {
-    release(object);
-  }
-};
-
-template <class Raw, auto release>
-using Handle = std::unique_ptr<std::remove_pointer_t<Raw>, Releaser<release>>;
+using gpu::Handle;
 
 using ContextHandle = Handle<cl_context, clReleaseContext>;
 using QueueHandle = Handle<cl_command_queue, clReleaseCommandQueue>;

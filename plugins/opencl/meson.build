@@ -7,9 +7,9 @@ endif
 backends += {
   'opencl': {
     'sources': [
-      files('api.cpp', 'plugin.cpp', 'programs.cpp'),
+      files('api.cpp', 'cache.cpp', 'discovery.cpp', 'plugin.cpp', 'programs.cpp'),
       custom_target(input: gpu_sources, output: 'sources.cpp', depfile: 'sources.d', command: embed_command),
     ],
-    'dependencies': [gpu_plans, opencl, threads],
+    'dependencies': [gpu_plans, opencl, dl, threads, xxhash],
   },
 }

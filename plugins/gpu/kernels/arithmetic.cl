@@ -13,7 +13,7 @@ ISOBIT_INLINE uint64_t apply(int op, isobit_dtype dtype, uint64_t a, uint64_t b)
   }
   const float x = isobit_to_single(dtype, (uint32_t)a);
   const float y = isobit_to_single(dtype, (uint32_t)b);
-  return isobit_from_single(dtype, op == ADD ? x + y : x * y);
+  return isobit_from_single(dtype, isobit_single_operation(op == MUL, x, y));
 }
 
 #include "plugins/gpu/kernels/map.h"

@@ -12,10 +12,10 @@ KERNEL(copy, MapParameters, 4) {
   if (p->dense != 0 && misaligned == 0 && first + per_group <= p->count) {
     const int64_t start = launch.group * GROUP * PACKS_PER_THREAD + thread_index();
     Pack packs[PACKS_PER_THREAD];
-    UNROLL for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
+    ISOBIT_UNROLLED for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
       packs[step] = load_pack(16, launch.a, start + step * GROUP);
     }
-    UNROLL for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
+    ISOBIT_UNROLLED for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
       store_pack(16, launch.output, start + step * GROUP, packs[step]);
     }
     return;

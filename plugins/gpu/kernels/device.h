@@ -1,8 +1,8 @@
 /* What differs between CUDA and OpenCL C 1.2 in a kernel. The plain C++ branch only declares, so
  * that linters can read the kernels.
  *
- * A file of kernels is compiled once for each TYPE, the dtype of its inputs, and for groups of
- * GROUP threads, a power of four. */
+ * A file of kernels is compiled once for each TYPE, the dtype of its inputs; for groups of GROUP
+ * threads, a power of four; and with or without ISOBIT_NO_F64. */
 #ifndef ISOBIT_PLUGINS_GPU_DEVICE_H
 #define ISOBIT_PLUGINS_GPU_DEVICE_H
 
@@ -13,7 +13,6 @@
 #define GLOBAL __global
 #define LOCAL __local
 #define GROUP_VARIABLE __local
-#define UNROLL _Pragma("unroll")
 #define KERNEL_HEAD(groups_per_unit) \
   __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define KERNEL_PARAMETERS(type) __constant type* parameters
@@ -31,7 +30,6 @@ ISOBIT_INLINE int take_ticket(LOCAL int* counter) { return atomic_inc(counter); 
 
 #if defined(__CUDACC__)
 #define GROUP_VARIABLE __shared__
-#define UNROLL _Pragma("unroll")
 #define KERNEL_HEAD(groups_per_unit) \
   extern "C" __global__ __launch_bounds__(GROUP, groups_per_unit) void
 #define KERNEL_PARAMETERS(type) const __grid_constant__ type parameters
@@ -41,7 +39,6 @@ ISOBIT_INLINE void synchronize(void) { __syncthreads(); }
 ISOBIT_INLINE int take_ticket(int* counter) { return atomicAdd(counter, 1); }
 #else
 #define GROUP_VARIABLE static
-#define UNROLL
 #define KERNEL_HEAD(groups_per_unit) inline void
 #define KERNEL_PARAMETERS(type) const type& parameters
 struct uint2 {

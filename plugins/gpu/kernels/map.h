@@ -20,13 +20,13 @@ ISOBIT_INLINE void map(PARAMETER MapParameters* p, Launch launch, int op, bool b
     const int64_t start = launch.group * GROUP * PACKS_PER_THREAD + thread_index();
     Pack a[PACKS_PER_THREAD];
     Pack b[PACKS_PER_THREAD];
-    UNROLL for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
+    ISOBIT_UNROLLED for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
       a[step] = load_pack(per_pack * in_bytes, launch.a, start + step * GROUP);
       b[step] = binary ? load_pack(per_pack * in_bytes, launch.b, start + step * GROUP) : a[step];
     }
-    UNROLL for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
+    ISOBIT_UNROLLED for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
       Pack result = empty_pack();
-      UNROLL for (int at = 0; at < 8; ++at) {
+      ISOBIT_UNROLLED for (int at = 0; at < 8; ++at) {
         if (at >= per_pack) continue;
         put_element(out_bytes, &result, at,
                     apply(op, out_dtype, element_of(in_bytes, &a[step], at),

@@ -10,19 +10,25 @@ ISOBIT_INLINE int64_t packed_index(PARAMETER PackedLines* side, int64_t batch, i
   return (side->batches == 1 ? 0 : batch * side->count) + line;
 }
 
-ISOBIT_INLINE GLOBAL isobit_wide* packed_terms(PARAMETER Panel* panel, PARAMETER PackedLines* side,
-                                               Launch launch, int64_t index) {
-  return (GLOBAL isobit_wide*)(launch.workspace + side->values) + index * panel->padded_terms;
+ISOBIT_INLINE GLOBAL uint32_t* packed_terms(PARAMETER Panel* panel, PARAMETER PackedLines* side,
+                                            Launch launch, int64_t index) {
+  return (GLOBAL uint32_t*)(launch.workspace + side->singles) + index * panel->padded_terms;
 }
 
 ISOBIT_INLINE GLOBAL isobit_line* packed_lines(PARAMETER PackedLines* side, Launch launch) {
   return (GLOBAL isobit_line*)(launch.workspace + side->lines);
 }
 
-/* `place` counts from the panel's corner. */
-ISOBIT_INLINE GLOBAL isobit_wide* panel_sum(PARAMETER Panel* panel, Launch launch, Place place) {
-  return (GLOBAL isobit_wide*)(launch.workspace + panel->sums) +
-         (place.batch * panel->rows.count + place.row) * panel->columns.count + place.column;
+/* In these two, `place` counts from the panel's corner. */
+ISOBIT_INLINE int64_t sum_index(PARAMETER Panel* panel, Place place) {
+  return (place.batch * panel->rows.count + place.row) * panel->columns.count + place.column;
+}
+
+ISOBIT_INLINE Place place_in_output(PARAMETER Panel* panel, Place place) {
+  place.batch += panel->first_batch;
+  place.row += panel->rows.first;
+  place.column += panel->columns.first;
+  return place;
 }
 
 ISOBIT_INLINE int64_t pieces_of(int64_t total, int64_t size) {

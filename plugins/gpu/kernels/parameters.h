@@ -63,19 +63,21 @@ typedef struct ReduceParameters {
   Sums sums;
 } ReduceParameters;
 
-/* The part of one operand that a panel of the product needs, widened into the workspace. */
+/* The part of one operand that a panel of the product needs, packed into the workspace. */
 typedef struct PackedLines {
   int64_t first;
   int64_t count;
   int64_t batches; /* 1 if the whole batch shares them. */
   int64_t groups;  /* That pack them. */
   TeamShape team;
-  int64_t values; /* In the workspace. */
-  int64_t lines;  /* In the workspace. */
+  int64_t singles; /* In the workspace: the terms as f32. */
+  int64_t wide;    /* In the workspace: the terms as f64, if the panel keeps them. */
+  int64_t lines;   /* In the workspace: their measures. */
 } PackedLines;
 
 /* A thread of `multiply` holds this many rows and columns of sums. */
 #define MULTIPLY_SPAN 8
+#define FIXED_MULTIPLY_SPAN 4
 /* The terms of a packed line are padded with zeros to a multiple of this. */
 #define MULTIPLY_TERMS 8
 /* A thread of `settle` takes this many outputs, down one column. */
@@ -85,6 +87,7 @@ typedef struct Panel {
   int64_t first_batch;
   int64_t batches;
   int64_t padded_terms;
+  int64_t keeps_wide; /* For a vendor's product in f64. */
   PackedLines rows;
   PackedLines columns;
   int64_t sums;          /* In the workspace, by batch, row and column. */

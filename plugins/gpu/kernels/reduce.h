@@ -8,11 +8,15 @@
 #ifndef ISOBIT_PLUGINS_GPU_REDUCE_H
 #define ISOBIT_PLUGINS_GPU_REDUCE_H
 
+#include <isobit/arithmetic/fixed.h>
+
 #include "plugins/gpu/kernels/operands.h"
 #include "plugins/gpu/kernels/team.h"
 
 /* Loads that a thread keeps in flight. */
 #define IN_FLIGHT 4
+#define PER_PACK (TYPE == ISOBIT_F32 ? 4 : 8)
+#define MOST_AT_ONCE (IN_FLIGHT * PER_PACK)
 
 typedef struct Task {
   Team team;
@@ -56,6 +60,25 @@ ISOBIT_INLINE isobit_wide term_at(PARAMETER Sums* sums, Task task, int64_t at) {
                  PRODUCT ? load_term(sums, &sums->b, task.b, at) : 0);
 }
 
+/* `count` is a constant, at most MOST_AT_ONCE. */
+ISOBIT_INLINE isobit_estimate add_terms(isobit_estimate estimate, const uint32_t* a,
+                                        const uint32_t* b, int count) {
+#ifdef ISOBIT_NO_F64
+  uint32_t terms[MOST_AT_ONCE];
+  uint32_t factors[MOST_AT_ONCE];
+  ISOBIT_UNROLLED for (int at = 0; at < count; ++at) {
+    terms[at] = isobit_single_bits(TYPE, a[at]);
+    factors[at] = PRODUCT ? isobit_single_bits(TYPE, b[at]) : isobit_bits_of_f32(1);
+  }
+  return isobit_estimate_add_block(estimate, terms, factors, count);
+#else
+  ISOBIT_UNROLLED for (int at = 0; at < count; ++at) {
+    estimate = isobit_estimate_add(estimate, term_of(a[at], b[at]));
+  }
+  return estimate;
+#endif
+}
+
 ISOBIT_INLINE bool adds_bias(PARAMETER Sums* sums, Task task) {
   return PRODUCT && has_bias(sums) && task.is_real && task.segment == 0 && task.team.lane == 0;
 }
@@ -63,7 +86,6 @@ ISOBIT_INLINE bool adds_bias(PARAMETER Sums* sums, Task task) {
 /* Adds whole packs of dense terms, with those before the first pack. Returns where it stopped. */
 ISOBIT_INLINE int64_t estimate_packs(Task task, isobit_estimate* estimate) {
   const int bytes = bytes_of(TYPE);
-  const int per_pack = 16 / bytes;
   const int64_t size = task.team.size;
   const int64_t aligned =
       task.begin + bytes_to_alignment(task.a.start + task.begin * bytes) / bytes;
@@ -73,22 +95,20 @@ ISOBIT_INLINE int64_t estimate_packs(Task task, isobit_estimate* estimate) {
         isobit_estimate_add(*estimate, term_of((uint32_t)load_element(bytes, task.a.start, at), 0));
   }
   GLOBAL const uint8_t* start = task.a.start + aligned * bytes;
-  const int64_t count = (task.end - aligned) / per_pack;
+  const int64_t count = (task.end - aligned) / PER_PACK;
   ISOBIT_ROLLED for (int64_t at = task.team.lane; at < count; at += IN_FLIGHT * size) {
     Pack packs[IN_FLIGHT];
-    UNROLL for (int step = 0; step < IN_FLIGHT; ++step) {
+    ISOBIT_UNROLLED for (int step = 0; step < IN_FLIGHT; ++step) {
       packs[step] =
           at + step * size < count ? load_pack(16, start, at + step * size) : empty_pack();
     }
-    UNROLL for (int step = 0; step < IN_FLIGHT; ++step) {
-      UNROLL for (int place = 0; place < 8; ++place) {
-        if (place >= per_pack) continue;
-        *estimate = isobit_estimate_add(
-            *estimate, term_of((uint32_t)element_of(bytes, &packs[step], place), 0));
-      }
+    uint32_t terms[MOST_AT_ONCE];
+    ISOBIT_UNROLLED for (int term = 0; term < MOST_AT_ONCE; ++term) {
+      terms[term] = (uint32_t)element_of(bytes, &packs[term / PER_PACK], term % PER_PACK);
     }
+    *estimate = add_terms(*estimate, terms, terms, MOST_AT_ONCE);
   }
-  return aligned + count * per_pack;
+  return aligned + count * PER_PACK;
 }
 
 ISOBIT_INLINE isobit_estimate estimate_terms(PARAMETER Sums* sums, Launch launch, Task task) {
@@ -102,13 +122,11 @@ ISOBIT_INLINE isobit_estimate estimate_terms(PARAMETER Sums* sums, Launch launch
                      at += size * 2 * IN_FLIGHT) {
     uint32_t a[2 * IN_FLIGHT];
     uint32_t b[2 * IN_FLIGHT];
-    UNROLL for (int step = 0; step < 2 * IN_FLIGHT; ++step) {
+    ISOBIT_UNROLLED for (int step = 0; step < 2 * IN_FLIGHT; ++step) {
       a[step] = load_even(&sums->a, task.a, at + step * size);
       b[step] = PRODUCT ? load_even(&sums->b, task.b, at + step * size) : 0;
     }
-    UNROLL for (int step = 0; step < 2 * IN_FLIGHT; ++step) {
-      estimate = isobit_estimate_add(estimate, term_of(a[step], b[step]));
-    }
+    estimate = add_terms(estimate, a, b, 2 * IN_FLIGHT);
   }
   ISOBIT_ROLLED for (; at < task.end; at += size) estimate =
       isobit_estimate_add(estimate, term_at(sums, task, at));

@@ -102,7 +102,7 @@ ISOBIT_INLINE bool isobit_decide(isobit_dtype dtype, isobit_estimate estimate, u
     const isobit_wide scale = isobit_wide_add(isobit_wide_power(-53), isobit_wide_power(-57));
     const isobit_wide radius =
         isobit_wide_add(isobit_wide_mul(estimate.error, scale),
-                        isobit_wide_mul(isobit_wide_abs(low), isobit_wide_power(-51)));
+                        isobit_wide_mul(isobit_wide_abs(low), isobit_wide_power(-49)));
     low = isobit_wide_sub(low, radius);
     high = isobit_wide_add(high, radius);
   }

@@ -2,7 +2,8 @@
  *
  * Two-sum passes what `high` cannot hold on to `low`, and what `low` cannot hold on to a long sum.
  * Terms within about 106 bits of each other never reach that, and it is not even cleared. The long
- * sum is a separate object, so that the pair can stay in registers. */
+ * sum is a separate object, so that the pair can stay in registers. Without f64, two-sum
+ * costs more than the long sum, so every term goes there. */
 #ifndef ISOBIT_ARITHMETIC_EXACT_SUM_H
 #define ISOBIT_ARITHMETIC_EXACT_SUM_H
 
@@ -37,7 +38,11 @@ ISOBIT_INLINE void isobit_exact_spill(isobit_exact_sum* sum, isobit_long_sum* ov
 
 ISOBIT_INLINE void isobit_exact_add(isobit_exact_sum* sum, isobit_long_sum* overflow,
                                     isobit_wide term) {
+#ifdef ISOBIT_NO_F64
+  const isobit_wide lost = term;
+#else
   const isobit_wide lost = isobit_two_sum(&sum->low, isobit_two_sum(&sum->high, term));
+#endif
   if (!isobit_wide_is_zero(lost)) isobit_exact_spill(sum, overflow, lost);
 }
 

@@ -31,6 +31,18 @@ ISOBIT_INLINE uint64_t isobit_nan(isobit_dtype dtype) {
   return isobit_infinity(dtype) | (uint64_t)1 << (isobit_fraction_bits(dtype) - 1);
 }
 
+ISOBIT_INLINE uint64_t isobit_magnitude(isobit_dtype dtype, uint64_t bits) {
+  return bits & (isobit_sign_bit(dtype) - 1);
+}
+
+ISOBIT_INLINE bool isobit_is_finite(isobit_dtype dtype, uint64_t bits) {
+  return isobit_magnitude(dtype, bits) < isobit_infinity(dtype);
+}
+
+ISOBIT_INLINE bool isobit_is_nan(isobit_dtype dtype, uint64_t bits) {
+  return isobit_magnitude(dtype, bits) > isobit_infinity(dtype);
+}
+
 /* The value significand * 2^exponent, with a sign. */
 typedef struct isobit_parts {
   uint64_t significand;
@@ -40,7 +52,7 @@ typedef struct isobit_parts {
 
 /* `bits` must be finite. */
 ISOBIT_INLINE isobit_parts isobit_unpack(isobit_dtype dtype, uint64_t bits) {
-  const uint64_t magnitude = bits & (isobit_sign_bit(dtype) - 1);
+  const uint64_t magnitude = isobit_magnitude(dtype, bits);
   const int binades = isobit_max((int)(magnitude >> isobit_fraction_bits(dtype)) - 1, 0);
   isobit_parts parts;
   parts.significand = magnitude - ((uint64_t)binades << isobit_fraction_bits(dtype));
@@ -71,7 +83,7 @@ ISOBIT_INLINE uint64_t isobit_round(isobit_dtype dtype, isobit_parts parts) {
 
 /* The `cast` of one element. */
 ISOBIT_INLINE uint64_t isobit_convert(isobit_dtype from, isobit_dtype to, uint64_t bits) {
-  const uint64_t magnitude = bits & (isobit_sign_bit(from) - 1);
+  const uint64_t magnitude = isobit_magnitude(from, bits);
   if (magnitude > isobit_infinity(from)) return isobit_nan(to);
   if (magnitude == isobit_infinity(from)) {
     return (bits != magnitude ? isobit_sign_bit(to) : 0) | isobit_infinity(to);

@@ -1,71 +1,20 @@
 /* The wide type: IEEE f64, in which a product of two f32 values is exact and no sum of them
- * overflows or is subnormal. */
+ * overflows or is subnormal.
+ *
+ * isobit_widen is exact, from f32, f16 or bf16, and isobit_narrow rounds once to one of them.
+ * Division and the square root may err by up to 4 ULP; the rest is correctly rounded. */
 #ifndef ISOBIT_ARITHMETIC_WIDE_H
 #define ISOBIT_ARITHMETIC_WIDE_H
 
 #include <isobit/arithmetic/single.h>
 
-#ifdef __OPENCL_C_VERSION__
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-typedef double isobit_wide;
-
-ISOBIT_INLINE isobit_wide isobit_wide_of_bits(uint64_t bits) {
-#if defined(__OPENCL_C_VERSION__)
-  return as_double(bits);
-#elif defined(__CUDACC__)
-  return __longlong_as_double((long long)bits);
+#ifdef ISOBIT_NO_F64
+#include <isobit/arithmetic/wide_integer.h>
 #else
-  double x;
-  memcpy(&x, &bits, sizeof x);
-  return x;
+#include <isobit/arithmetic/wide_native.h>
 #endif
-}
 
-ISOBIT_INLINE uint64_t isobit_bits_of_wide(isobit_wide x) {
-#if defined(__OPENCL_C_VERSION__)
-  return as_ulong(x);
-#elif defined(__CUDACC__)
-  return (uint64_t)__double_as_longlong(x);
-#else
-  uint64_t bits;
-  memcpy(&bits, &x, sizeof bits);
-  return bits;
-#endif
-}
-
-ISOBIT_INLINE isobit_wide isobit_wide_zero(void) { return 0.0; }
-ISOBIT_INLINE isobit_wide isobit_wide_of_count(uint64_t count) { return (double)(int64_t)count; }
-ISOBIT_INLINE isobit_wide isobit_wide_add(isobit_wide a, isobit_wide b) { return a + b; }
-ISOBIT_INLINE isobit_wide isobit_wide_sub(isobit_wide a, isobit_wide b) { return a - b; }
-ISOBIT_INLINE isobit_wide isobit_wide_mul(isobit_wide a, isobit_wide b) { return a * b; }
-ISOBIT_INLINE isobit_wide isobit_wide_div(isobit_wide a, isobit_wide b) { return a / b; }
-ISOBIT_INLINE isobit_wide isobit_wide_sqrt(isobit_wide x) { return sqrt(x); }
-ISOBIT_INLINE isobit_wide isobit_wide_abs(isobit_wide x) { return fabs(x); }
-ISOBIT_INLINE bool isobit_wide_is_zero(isobit_wide x) { return x == 0.0; }
-ISOBIT_INLINE bool isobit_wide_less(isobit_wide a, isobit_wide b) { return a < b; }
-
-/* sum + a * b for a product that is exact, so that fusing changes nothing. */
-ISOBIT_INLINE isobit_wide isobit_wide_add_exact_product(isobit_wide sum, isobit_wide a,
-                                                        isobit_wide b) {
-  return fma(a, b, sum);
-}
-
-/* Exact, from f32, f16 or bf16. */
-ISOBIT_INLINE isobit_wide isobit_widen(isobit_dtype dtype, uint32_t bits) {
-  return (double)isobit_to_single(dtype, bits);
-}
-
-ISOBIT_RARE uint32_t isobit_narrow_in_integers(isobit_dtype dtype, isobit_wide x) {
-  return (uint32_t)isobit_convert(ISOBIT_F64, dtype, isobit_bits_of_wide(x));
-}
-
-/* Rounds once, to f32, f16 or bf16. */
-ISOBIT_INLINE uint32_t isobit_narrow(isobit_dtype dtype, isobit_wide x) {
-  if (dtype == ISOBIT_F32) return isobit_from_single(ISOBIT_F32, (float)x);
-  return isobit_narrow_in_integers(dtype, x);
-}
+ISOBIT_INLINE isobit_wide isobit_wide_zero(void) { return isobit_wide_of_bits(0); }
 
 /* 2^exponent, for a normal result. */
 ISOBIT_INLINE isobit_wide isobit_wide_power(int exponent) {

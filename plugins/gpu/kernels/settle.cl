@@ -1,78 +1,7 @@
-/* matmul and conv2d, panel by panel. `widen` packs the lines in f64 and measures them. A product in
- * f64 follows: multiply.cl, or a vendor's. `settle` rounds the sums that their bound decides, and
- * redoes the others exactly (docs/numerics.md). */
+/* The last step of a panel in exact mode: rounds the sums that their bound decides, and redoes the
+ * others exactly (docs/numerics.md). */
 #include "plugins/gpu/kernels/panel.h"
 #include "plugins/gpu/kernels/team.h"
-
-#define IN_FLIGHT 8
-
-typedef struct Measures {
-  isobit_wide squares;
-  int grain;
-} Measures;
-
-ISOBIT_INLINE isobit_wide measure(Measures* measures, uint32_t bits) {
-  const isobit_wide value = isobit_widen(TYPE, bits);
-  measures->squares = isobit_wide_add(measures->squares, isobit_wide_mul(value, value));
-  measures->grain =
-      isobit_min(measures->grain, isobit_grain(isobit_bits_of_f32(isobit_to_single(TYPE, bits))));
-  return value;
-}
-
-ISOBIT_INLINE Measures widen_line(PARAMETER ProductParameters* p, PARAMETER Operand* operand,
-                                  Line line, Team team, GLOBAL isobit_wide* packed) {
-  Measures measures = {isobit_wide_zero(), ISOBIT_COARSEST_GRAIN};
-  const int64_t size = team.size;
-  int64_t at = team.lane;
-  ISOBIT_ROLLED for (; is_even(operand) && at + (IN_FLIGHT - 1) * size < p->sums.terms;
-                     at += IN_FLIGHT * size) {
-    uint32_t bits[IN_FLIGHT];
-    UNROLL for (int step = 0; step < IN_FLIGHT; ++step) bits[step] =
-        load_even(operand, line, at + step * size);
-    UNROLL for (int step = 0; step < IN_FLIGHT; ++step) packed[at + step * size] =
-        measure(&measures, bits[step]);
-  }
-  ISOBIT_ROLLED for (; at < p->panel.padded_terms; at += size) {
-    packed[at] =
-        measure(&measures, at < p->sums.terms ? load_term(&p->sums, operand, line, at) : 0);
-  }
-  return measures;
-}
-
-/* The first groups take the columns, which are usually strided and take longer; the rest the rows.
- */
-KERNEL(widen, ProductParameters, 4) {
-  GROUP_VARIABLE Exchange exchange;
-  PARAMETER ProductParameters* p = THE_PARAMETERS;
-  PARAMETER Panel* panel = &p->panel;
-  const Launch launch = THE_LAUNCH;
-  const bool is_b = launch.group < panel->columns.groups;
-  PARAMETER PackedLines* side = is_b ? &panel->columns : &panel->rows;
-  PARAMETER Operand* operand = is_b ? &p->sums.b : &p->sums.a;
-  const Team team = join_team(side->team.size, side->team.spacing);
-  const int64_t index =
-      (launch.group - (is_b ? 0 : panel->columns.groups)) * teams_per_group(team) + team.index;
-  const int64_t batch = quotient_of(index, side->count);
-
-  Measures measures = {isobit_wide_zero(), ISOBIT_COARSEST_GRAIN};
-  if (batch < side->batches) {
-    const Line line =
-        find_line(&p->sums, operand, is_b ? launch.b : launch.a, panel->first_batch + batch,
-                  side->first + index - batch * side->count);
-    measures = widen_line(p, operand, line, team, packed_terms(panel, side, launch, index));
-  }
-  ISOBIT_ROLLED for (int reach = team.size / 2; reach > 0; reach /= 2) {
-    uint64_t squares = isobit_bits_of_wide(measures.squares);
-    uint64_t grain = (uint64_t)(int64_t)measures.grain;
-    if (pass_down(&exchange, team, reach, &squares, &grain)) {
-      measures.squares = isobit_wide_add(measures.squares, isobit_wide_of_bits(squares));
-      measures.grain = isobit_min(measures.grain, (int)(int64_t)grain);
-    }
-  }
-  if (team.lane == 0 && batch < side->batches) {
-    packed_lines(side, launch)[index] = isobit_line_of(measures.squares, measures.grain);
-  }
-}
 
 /* Groups go down a stripe of columns, so that the lines that they redo stay in the cache. */
 ISOBIT_INLINE Place corner_of_group(PARAMETER Panel* panel, int64_t group) {
@@ -96,13 +25,6 @@ ISOBIT_INLINE Place place_in_panel(PARAMETER Panel* panel, Place corner, int num
   return corner;
 }
 
-ISOBIT_INLINE Place place_in_output(PARAMETER Panel* panel, Place place) {
-  place.batch += panel->first_batch;
-  place.row += panel->rows.first;
-  place.column += panel->columns.first;
-  return place;
-}
-
 ISOBIT_INLINE void leave_open(int step, LOCAL uint16_t* open, LOCAL int* open_count) {
   open[take_ticket(open_count)] = (uint16_t)(step * GROUP + thread_index());
 }
@@ -115,13 +37,13 @@ ISOBIT_INLINE void settle_column(PARAMETER ProductParameters* p, Launch launch, 
   const Place top = place_in_panel(panel, corner, thread_index());
   if (top.column >= panel->columns.count) return;
   const int rows_apart = GROUP >> log2_of(panel->settle_width);
-  GLOBAL const isobit_wide* first_sum = panel_sum(panel, launch, top);
+  GLOBAL const isobit_wide* first_sum =
+      (GLOBAL const isobit_wide*)(launch.workspace + panel->sums) + sum_index(panel, top);
   GLOBAL const isobit_line* rows =
       packed_lines(&panel->rows, launch) + packed_index(&panel->rows, top.batch, top.row);
   const isobit_line column =
       packed_lines(&panel->columns, launch)[packed_index(&panel->columns, top.batch, top.column)];
-  const isobit_wide weight =
-      isobit_wide_mul(isobit_wide_of_count((uint64_t)sums->terms), isobit_wide_power(-1));
+  const isobit_wide weight = isobit_wide_of_count((uint64_t)panel->padded_terms / 2);
   const Place start = place_in_output(panel, top);
   const int64_t rows_left = panel->rows.count - top.row;
   const int64_t sums_apart = rows_apart * panel->columns.count;
@@ -132,9 +54,9 @@ ISOBIT_INLINE void settle_column(PARAMETER ProductParameters* p, Launch launch, 
       (int64_t)(SETTLE_ROWS - 1) * rows_apart < rows_left) {
     GLOBAL uint32_t* output = (GLOBAL uint32_t*)launch.output + offset_in(&sums->output, start);
     isobit_wide values[SETTLE_ROWS];
-    UNROLL for (int step = 0; step < SETTLE_ROWS; ++step) values[step] =
+    ISOBIT_UNROLLED for (int step = 0; step < SETTLE_ROWS; ++step) values[step] =
         first_sum[step * sums_apart];
-    UNROLL for (int step = 0; step < SETTLE_ROWS; ++step) {
+    ISOBIT_UNROLLED for (int step = 0; step < SETTLE_ROWS; ++step) {
       const int down = step * rows_apart;
       const isobit_estimate estimate =
           isobit_estimate_dot(values[step], rows[down], column, weight);
@@ -165,19 +87,19 @@ ISOBIT_INLINE void settle_column(PARAMETER ProductParameters* p, Launch launch, 
 
 ISOBIT_INLINE void add_dot(PARAMETER Panel* panel, Launch launch, Place place, Team team,
                            isobit_exact_sum* sum, isobit_long_sum* overflow) {
-  GLOBAL const isobit_wide* row =
-      packed_terms(panel, &panel->rows, launch, packed_index(&panel->rows, place.batch, place.row));
-  GLOBAL const isobit_wide* column = packed_terms(
+  GLOBAL const uint8_t* row = (GLOBAL const uint8_t*)packed_terms(
+      panel, &panel->rows, launch, packed_index(&panel->rows, place.batch, place.row));
+  GLOBAL const uint8_t* column = (GLOBAL const uint8_t*)packed_terms(
       panel, &panel->columns, launch, packed_index(&panel->columns, place.batch, place.column));
-  const int terms = (int)panel->padded_terms;
-  ISOBIT_ROLLED for (int at = team.lane; at < terms; at += IN_FLIGHT / 2 * team.size) {
-    isobit_wide products[IN_FLIGHT / 2];
-    UNROLL for (int step = 0; step < IN_FLIGHT / 2; ++step) {
-      const int term = at + step * team.size;
-      products[step] = term < terms ? isobit_wide_mul(row[term], column[term]) : isobit_wide_zero();
+  const int packs = (int)panel->padded_terms / 4;
+  ISOBIT_ROLLED for (int at = team.lane; at < packs; at += team.size) {
+    const Pack a = load_pack(16, row, at);
+    const Pack b = load_pack(16, column, at);
+    ISOBIT_UNROLLED for (int term = 0; term < 4; ++term) {
+      isobit_exact_add(sum, overflow,
+                       isobit_wide_mul(isobit_widen(ISOBIT_F32, a.words[term]),
+                                       isobit_widen(ISOBIT_F32, b.words[term])));
     }
-    UNROLL for (int step = 0; step < IN_FLIGHT / 2; ++step)
-        isobit_exact_add(sum, overflow, products[step]);
   }
 }
 
@@ -199,6 +121,7 @@ KERNEL(settle, ProductParameters, 4) {
   const Place corner = corner_of_group(&p->panel, launch.group);
   if (thread_index() == 0) open_count = 0;
   synchronize();
+  await_earlier_kernels();
   settle_column(p, launch, corner, open, &open_count);
   synchronize();
 
@@ -219,17 +142,4 @@ KERNEL(settle, ProductParameters, 4) {
                    isobit_exact_round((isobit_dtype)sums->out_dtype, sum, &overflow, 1));
     }
   }
-}
-
-/* The end of a fast product, whose sums lie in the workspace as f32. */
-KERNEL(finish_fast, ProductParameters, 4) {
-  PARAMETER Sums* sums = &THE_PARAMETERS->sums;
-  const Launch launch = THE_LAUNCH;
-  const int64_t index = launch.group * GROUP + thread_index();
-  if (index >= sums->outputs) return;
-  const Place place = place_of(index, sums->rows, sums->columns);
-  float sum = ((GLOBAL const float*)launch.workspace)[index];
-  if (has_bias(sums))
-    sum += isobit_to_single((isobit_dtype)sums->bias_dtype, load_bias_bits(sums, launch, place));
-  store_output(sums, launch, place, isobit_from_single((isobit_dtype)sums->out_dtype, sum));
 }

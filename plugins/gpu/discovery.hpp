@@ -1,0 +1,34 @@
+// The devices of an API that may have several drivers, one of which may be broken.
+#pragma once
+
+#include <isobit/plugin.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace isobit::gpu {
+
+template <class Id>
+struct Discovery {
+  std::vector<std::pair<Id, plugin::DeviceInfo>> devices;  // GPUs first.
+  std::vector<std::string> faults;  // Of the drivers and devices that were passed over.
+
+  void add(Id id, plugin::DeviceInfo info) {
+    const auto place = std::ranges::find_if(devices, [&](const auto& device) {
+      return info.type == "gpu" && device.second.type != "gpu";
+    });
+    devices.emplace(place, id, std::move(info));
+  }
+
+  // With no device, throws and gives the faults as the reason.
+  [[nodiscard]] std::vector<plugin::DeviceInfo> describe() const {
+    std::vector<plugin::DeviceInfo> described;
+    for (const auto& device : devices) described.push_back(device.second);
+    if (!described.empty()) return described;
+    std::string reason;
+    for (const std::string& fault : faults) reason += (reason.empty() ? "" : "; ") + fault;
+    throw Error(ISOBIT_UNSUPPORTED, reason);
+  }
+};
+
+}  // namespace isobit::gpu

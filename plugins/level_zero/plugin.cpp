@@ -1,0 +1,146 @@
+// The Level Zero plugin: every device of every driver, running the shared launch plans as SPIR-V.
+#include "plugins/gpu/embedded.hpp"
+#include "plugins/gpu/planned_device.hpp"
+#include "plugins/level_zero/context.hpp"
+
+namespace isobit::level_zero {
+namespace {
+
+// This plugin's memory handles are device addresses.
+std::byte* address_of(isobit_binding binding) {
+  return reinterpret_cast<std::byte*>(binding.memory) + binding.offset;
+}
+
+class PlannedKernel final : public plugin::Kernel {
+ public:
+  PlannedKernel(Context& context, gpu::Plan plan, gpu::Build build)
+      : context_(context), plan_(std::move(plan)) {
+    for (const gpu::Step& step : plan_.steps) {
+      const ze_kernel_desc_t name{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
+                                  .pKernelName = step.kernel.c_str()};
+      const std::span<const std::byte> bytes = step.parameter_bytes();
+      Loaded& loaded = steps_.emplace_back();
+      loaded.kernel = create<KernelHandle>("find the kernel " + step.kernel, zeKernelCreate,
+                                           context.module(step.module, build), &name);
+      loaded.parameters = {context.allocate(bytes.size()), {&context}};
+      context.copy(loaded.parameters.get(), bytes.data(), bytes.size());
+      set_argument(loaded.kernel.get(), 0, loaded.parameters.get());
+      set_argument(loaded.kernel.get(), 1, step.first_group);
+    }
+  }
+
+  // False if a kernel's registers limit it to smaller groups.
+  [[nodiscard]] bool set_group_size(int64_t size) const {
+    return std::ranges::all_of(steps_, [&](const Loaded& step) {
+      const ze_result_t result =
+          zeKernelSetGroupSize(step.kernel.get(), static_cast<uint32_t>(size), 1, 1);
+      if (result == ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION) return false;
+      check(result, "set a kernel's group size");
+      return true;
+    });
+  }
+
+  [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes; }
+
+  void launch(const isobit_arguments& arguments) const override {
+    const gpu::Bindings bindings = plan_.bind(arguments);
+    context_.run([&](ze_command_list_handle_t list) {
+      for (size_t index = 0; index < steps_.size(); ++index) {
+        ze_kernel_handle_t kernel = steps_[index].kernel.get();
+        for (uint32_t buffer = 0; buffer < bindings.size(); ++buffer) {
+          set_argument(kernel, 2 + 2 * buffer, bindings[buffer].memory);
+          set_argument(kernel, 3 + 2 * buffer, bindings[buffer].offset);
+        }
+        // Without a barrier, the commands of a list may run at once.
+        if (index > 0)
+          check(zeCommandListAppendBarrier(list, nullptr, 0, nullptr), "launch a kernel");
+        const ze_group_count_t groups{static_cast<uint32_t>(plan_.steps[index].groups), 1, 1};
+        check(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr),
+              "launch a kernel");
+      }
+    });
+  }
+
+ private:
+  struct Release {
+    const Context* context;
+    void operator()(void* memory) const { context->release(memory); }
+  };
+
+  struct Loaded {
+    std::unique_ptr<void, Release> parameters;
+    KernelHandle kernel;
+  };
+
+  template <class T>
+  static void set_argument(ze_kernel_handle_t kernel, uint32_t index, T value) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its address.
+    check(zeKernelSetArgumentValue(kernel, index, sizeof(T), &value), "set a kernel's argument");
+  }
+
+  Context& context_;
+  gpu::Plan plan_;
+  std::vector<Loaded> steps_;
+};
+
+// SPIR-V is compiled ahead of time, for a few builds only.
+std::vector<gpu::Build> embedded_builds(const gpu::Limits& limits) {
+  std::vector<gpu::Build> builds = limits.builds();
+  std::erase_if(builds, [](gpu::Build build) {
+    return std::ranges::count(gpu::embedded_files(), file_of({"copy", ISOBIT_NO_DTYPE}, build),
+                              &gpu::EmbeddedFile::name) == 0;
+  });
+  if (builds.empty()) throw Error(ISOBIT_UNSUPPORTED, "the kernels need groups of 16 threads");
+  return builds;
+}
+
+class Device final : public gpu::PlannedDevice {
+ public:
+  Device(const isobit_host& host, const Hardware& hardware)
+      : PlannedDevice(host, hardware.limits, embedded_builds(hardware.limits)),
+        context_(hardware) {}
+
+  isobit_plugin_memory* allocate(uint64_t bytes) override {
+    return static_cast<isobit_plugin_memory*>(context_.allocate(bytes));
+  }
+
+  void release(isobit_plugin_memory* memory) noexcept override { context_.release(memory); }
+
+  void write(isobit_binding target, std::span<const std::byte> source) override {
+    context_.copy(address_of(target), source.data(), source.size());
+  }
+
+  void read(isobit_binding source, std::span<std::byte> target) override {
+    context_.copy(target.data(), address_of(source), target.size());
+  }
+
+ private:
+  std::unique_ptr<plugin::Kernel> load(gpu::Plan plan, gpu::Build build) override {
+    auto kernel = std::make_unique<PlannedKernel>(context_, std::move(plan), build);
+    return kernel->set_group_size(build.group_size) ? std::move(kernel) : nullptr;
+  }
+
+  Context context_;
+};
+
+struct Backend {
+  static constexpr const char* name = "level_zero";
+  static constexpr const char* version = ISOBIT_VERSION;
+
+  static std::vector<plugin::DeviceInfo> describe() { return discover().describe(); }
+
+  static std::unique_ptr<plugin::Device> open(const isobit_host& host, uint32_t index,
+                                              const Options& options) {
+    gpu::refuse_unknown_options(options);
+    Hardware hardware = discover().devices.at(index).first;
+    hardware.limits.apply(options);
+    return std::make_unique<Device>(host, hardware);
+  }
+};
+
+}  // namespace
+}  // namespace isobit::level_zero
+
+const isobit_plugin* isobit_plugin_entry(const isobit_host* host) {
+  return isobit::plugin::table<isobit::level_zero::Backend>(host);
+}

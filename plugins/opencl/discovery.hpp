@@ -1,0 +1,22 @@
+// Finding the devices of every platform, and what each can do.
+#pragma once
+
+#include "plugins/gpu/discovery.hpp"
+#include "plugins/gpu/limits.hpp"
+#include "plugins/opencl/api.hpp"
+
+namespace isobit::opencl {
+
+template <class T>
+T device_info(cl_device_id device, cl_device_info name) {
+  return query<T>(clGetDeviceInfo, device, name);
+}
+
+using Discovery = gpu::Discovery<cl_device_id>;
+
+// Looks once, so that a device keeps its index.
+const Discovery& discover();
+
+gpu::Limits limits_of(cl_device_id device);
+
+}  // namespace isobit::opencl

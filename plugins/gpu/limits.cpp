@@ -8,11 +8,12 @@
 namespace isobit::gpu {
 namespace {
 
-// The most that a kernel takes: `multiply` for its tile's lines, or `settle` for its exchange and
+// The most that a kernel takes: `multiply` for its two stages, or `settle` for its exchange and
 // its list. The 64 are for single variables and their alignment.
-int64_t local_bytes_for(int64_t group_size) {
-  const int64_t lines = 2 * std::lround(std::sqrt(group_size)) * MULTIPLY_SPAN;
-  return std::max(lines * MULTIPLY_TERMS * 8, group_size * (16 + 2 * SETTLE_ROWS)) + 64;
+int64_t local_bytes_for(Build build) {
+  const int64_t thread_bytes = build.f64 ? MULTIPLY_SPAN * 8 : FIXED_MULTIPLY_SPAN * 8;
+  const int64_t term_bytes = 2 * std::lround(std::sqrt(build.group_size)) * thread_bytes + 16;
+  return std::max(2 * MULTIPLY_TERMS * term_bytes, build.group_size * (16 + 2 * SETTLE_ROWS)) + 64;
 }
 
 bool keep_feature(const Options& options, const std::string& key, bool present) {
@@ -53,7 +54,7 @@ std::vector<Build> Limits::builds() const {
   for (const bool with_f64 : {true, false}) {
     if (with_f64 && !(f64 && subnormals)) continue;
     for (int64_t size = Build().group_size; size > 0; size /= 4) {
-      if (size <= group_size && local_bytes_for(size) <= local_bytes) {
+      if (size <= group_size && local_bytes_for({with_f64, size}) <= local_bytes) {
         fitting.push_back({with_f64, size});
       }
     }
@@ -61,7 +62,7 @@ std::vector<Build> Limits::builds() const {
   if (fitting.empty()) {
     throw Error(ISOBIT_UNSUPPORTED, "the device has " + std::to_string(local_bytes) +
                                         " bytes of local memory, but the kernels need " +
-                                        std::to_string(local_bytes_for(1)));
+                                        std::to_string(local_bytes_for({false, 1})));
   }
   return fitting;
 }

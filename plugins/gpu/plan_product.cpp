@@ -51,8 +51,9 @@ Panel make_panel(const Sums& sums, Extent first, Extent size, const Limits& limi
   const auto pack = [&](const Operand& operand, int64_t first_line, int64_t count) {
     const bool shared = operand.batch.rank == 1 && operand.batch.strides[0] == 0;
     const int64_t batches = shared ? 1 : size.batches;
-    const TeamShape team = lines_are_closer(operand) ? choose_team(padded_terms, 2, 8, limits)
-                                                     : choose_team(padded_terms, 8, 1, limits);
+    const TeamShape team = lines_are_closer(operand)
+                               ? choose_team(padded_terms, PACK_TERMS, 8, limits)
+                               : choose_team(padded_terms, 2 * PACK_TERMS, 1, limits);
     return PackedLines{
         .first = first_line,
         .count = count,

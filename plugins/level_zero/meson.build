@@ -53,3 +53,5 @@ backends += {
     'dependencies': [gpu_plans, level_zero, threads],
   },
 }
+
+subdir('tests')

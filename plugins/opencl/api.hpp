@@ -1,7 +1,9 @@
 // OpenCL's objects as RAII handles, its error codes as exceptions, and its queries as values.
 #pragma once
 
+#ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
+#endif
 #include <CL/cl.h>
 
 #include <isobit/cpp/error.hpp>

@@ -52,9 +52,9 @@ ProgramHandle Programs::make(const gpu::Module& module, gpu::Build build) const 
   const std::string name = module.name() + "_" + build.name();
   const std::string_view source = gpu::embedded_file(module.file);
   const Dtype dtype = module.dtype == ISOBIT_NO_DTYPE ? ISOBIT_F32 : module.dtype;
-  std::string flags = flags_ + " -DGROUP=" + std::to_string(build.group_size) +
-                      " -DTYPE=" + std::to_string(dtype) + "u" +
-                      (build.f64 ? "" : " -DISOBIT_NO_F64");
+  const std::string flags = flags_ + " -DGROUP=" + std::to_string(build.group_size) +
+                            " -DTYPE=" + std::to_string(dtype) + "u" +
+                            (build.f64 ? "" : " -DISOBIT_NO_F64");
   const CacheEntry entry(name, (identity_ + flags).append(source));
   if (const std::optional<std::string> binary = entry.load()) {
     if (ProgramHandle program = restore(*binary, flags)) return program;

@@ -7,13 +7,14 @@
 #define MUL 1
 
 ISOBIT_INLINE uint64_t apply(int op, isobit_dtype dtype, uint64_t a, uint64_t b) {
-  if (dtype == ISOBIT_BF16) {
-    return op == ADD ? isobit_bf16_add((uint32_t)a, (uint32_t)b)
-                     : isobit_bf16_mul((uint32_t)a, (uint32_t)b);
-  }
+#if TYPE == ISOBIT_BF16
+  return op == ADD ? isobit_bf16_add((uint32_t)a, (uint32_t)b)
+                   : isobit_bf16_mul((uint32_t)a, (uint32_t)b);
+#else
   const float x = isobit_to_single(dtype, (uint32_t)a);
   const float y = isobit_to_single(dtype, (uint32_t)b);
   return isobit_from_single(dtype, isobit_single_operation(op == MUL, x, y));
+#endif
 }
 
 #include "plugins/gpu/kernels/map.h"

@@ -1,93 +1,107 @@
 /* The product of a panel's packed lines, for devices with no vendor library. A group holds a square
  * tile of sums in registers, and passes the tile's rows and columns through local memory a few
- * terms at a time, while the next ones are on their way. */
+ * terms at a time. There are two stages of those, so that one is filled while the other is used. */
 #include "plugins/gpu/kernels/factors.h"
 
 #define SIDE (GROUP >= 256 ? 16 : GROUP >= 64 ? 8 : GROUP >= 16 ? 4 : GROUP >= 4 ? 2 : 1)
 #define TILE (SIDE * SPAN)
-/* The tile's rows, and then its columns. */
-#define LINES (2 * TILE)
-#define PACK_TERMS 4
-#define LOADS (LINES * MULTIPLY_TERMS / PACK_TERMS / GROUP)
-/* A thread's lines come in runs of 16 bytes, which it reads from local memory at once. */
+#define STAGE_PACKS (MULTIPLY_TERMS / PACK_TERMS)
+#define LOADS (2 * TILE * STAGE_PACKS / GROUP)
 #define RUN (16 / (int)sizeof(Factor))
+
+/* Neighbouring lines, which a thread reads from local memory at once. */
+typedef struct __attribute__((aligned(16))) Run {
+  Factor factors[RUN];
+} Run;
+
+/* For each term, the tile's rows and then its columns. The padding spreads terms over the banks. */
+typedef struct Stage {
+  Run runs[MULTIPLY_TERMS][2 * TILE / RUN + 1];
+} Stage;
 
 /* The tile's row or column that is number `index` of the thread at `position`. */
 ISOBIT_INLINE int line_of(int position, int index) {
   return (index / RUN * SIDE + position) * RUN + index % RUN;
 }
 
-/* Where one of a thread's loads starts. Beyond the panel's edge it repeats the last line. */
-typedef struct Source {
-  GLOBAL const uint8_t* start;
+/* One pack of one line, which a thread brings to each stage. */
+typedef struct Load {
+  GLOBAL const uint8_t* source;
+  int line;
+  int term;
   int scale;
-} Source;
+  Pack pack;
+} Load;
 
-ISOBIT_INLINE Source find_source(PARAMETER Panel* panel, Launch launch, Place corner, int slot) {
-  const bool is_row = slot % LINES < TILE;
-  PARAMETER PackedLines* side = is_row ? &panel->rows : &panel->columns;
-  const int64_t line = (is_row ? corner.row : corner.column) + slot % TILE;
+/* Beyond the panel's edge, the last line is repeated. */
+ISOBIT_INLINE Load start_load(PARAMETER Panel* panel, Launch launch, Place corner, int slot) {
+  Load load;
+  load.line = slot / STAGE_PACKS;
+  load.term = slot % STAGE_PACKS * PACK_TERMS;
+  PARAMETER PackedLines* side = load.line < TILE ? &panel->rows : &panel->columns;
+  const int64_t line = (load.line < TILE ? corner.row : corner.column) + load.line % TILE;
   const int64_t index =
       packed_index(side, corner.batch, line < side->count ? line : side->count - 1);
-  const Source source = {
-      (GLOBAL const uint8_t*)(packed_terms(panel, side, launch, index) + slot / LINES * PACK_TERMS),
-      scale_of(packed_lines(side, launch)[index])};
-  return source;
+  load.source = (GLOBAL const uint8_t*)(packed_terms(panel, side, launch, index) + load.term);
+  load.scale = scale_of(packed_lines(side, launch)[index]);
+  load.pack = load_pack(16, load.source, 0);
+  return load;
 }
 
-ISOBIT_INLINE void add_term(Dot* dots, LOCAL const Factor* lines, int y, int x) {
-  Factor rows[SPAN];
-  Factor columns[SPAN];
-  ISOBIT_UNROLLED for (int at = 0; at < SPAN; ++at) {
-    rows[at] = lines[line_of(y, at)];
-    columns[at] = lines[TILE + line_of(x, at)];
+ISOBIT_INLINE void fill(PARAMETER Panel* panel, LOCAL Stage* stage, const Load* load) {
+  ISOBIT_UNROLLED for (int term = 0; term < PACK_TERMS; ++term) {
+    stage->runs[load->term + term][load->line / RUN].factors[load->line % RUN] =
+        factor_of(panel, load->pack.words[term], load->scale);
+  }
+}
+
+ISOBIT_INLINE void add_term(Dot* dots, LOCAL const Run* row_runs, LOCAL const Run* column_runs) {
+  Run rows[SPAN / RUN];
+  Run columns[SPAN / RUN];
+  ISOBIT_UNROLLED for (int run = 0; run < SPAN / RUN; ++run) {
+    rows[run] = row_runs[run * SIDE];
+    columns[run] = column_runs[run * SIDE];
   }
   ISOBIT_UNROLLED for (int at = 0; at < SPAN * SPAN; ++at) {
-    dots[at] = add_product(dots[at], rows[at / SPAN], columns[at % SPAN]);
+    const int row = at / SPAN;
+    const int column = at % SPAN;
+    dots[at] = add_product(dots[at], rows[row / RUN].factors[row % RUN],
+                           columns[column / RUN].factors[column % RUN]);
   }
 }
 
 KERNEL(multiply, ProductParameters, 1) {
-  GROUP_VARIABLE Factor shared[MULTIPLY_TERMS * LINES] __attribute__((aligned(16)));
+  GROUP_VARIABLE Stage stages[2];
   PARAMETER Panel* panel = &THE_PARAMETERS->panel;
   const Launch launch = THE_LAUNCH;
   Place corner = place_of(launch.group, pieces_of(panel->rows.count, TILE),
                           pieces_of(panel->columns.count, TILE));
   corner.row *= TILE;
   corner.column *= TILE;
-#ifdef T_WARP
-  const int y = thread_index() / 64 * 4 + thread_index() % 32 / 8;
-  const int x = thread_index() / 32 % 2 * 8 + thread_index() % 8;
-#else
-  const int y = thread_index() / SIDE;
-  const int x = thread_index() % SIDE;
-#endif
+  /* Neighbouring threads share their columns, so that local memory serves both with one read. */
+  const int y = thread_index() / (2 * SIDE) * 2 + thread_index() % 2;
+  const int x = thread_index() % (2 * SIDE) / 2;
 
   Dot dots[SPAN * SPAN];
   ISOBIT_UNROLLED for (int at = 0; at < SPAN * SPAN; ++at) dots[at] = zero_dot();
-  Source sources[LOADS];
-  Pack next[LOADS];
-  ISOBIT_UNROLLED for (int load = 0; load < LOADS; ++load) {
-    sources[load] = find_source(panel, launch, corner, load * GROUP + thread_index());
-    next[load] = load_pack(16, sources[load].start, 0);
+  Load loads[LOADS];
+  ISOBIT_UNROLLED for (int at = 0; at < LOADS; ++at) {
+    loads[at] = start_load(panel, launch, corner, at * GROUP + thread_index());
   }
-  const int packs = (int)panel->padded_terms / PACK_TERMS;
-  ISOBIT_ROLLED for (int done = MULTIPLY_TERMS / PACK_TERMS; done <= packs;
-                     done += MULTIPLY_TERMS / PACK_TERMS) {
-    ISOBIT_UNROLLED for (int load = 0; load < LOADS; ++load) {
-      const int slot = load * GROUP + thread_index();
-      ISOBIT_UNROLLED for (int term = 0; term < PACK_TERMS; ++term) {
-        shared[(slot / LINES * PACK_TERMS + term) * LINES + slot % LINES] =
-            factor_of(panel, next[load].words[term], sources[load].scale);
-      }
-      next[load] = load_pack(16, sources[load].start, done < packs ? done : 0);
+  const int rounds = (int)panel->padded_terms / MULTIPLY_TERMS;
+  ISOBIT_ROLLED for (int next = 1; next <= rounds; ++next) {
+    LOCAL Stage* stage = &stages[next & 1];
+    ISOBIT_UNROLLED for (int at = 0; at < LOADS; ++at) {
+      fill(panel, stage, &loads[at]);
+      loads[at].pack = load_pack(16, loads[at].source, next < rounds ? next * STAGE_PACKS : 0);
     }
     synchronize();
-#ifdef T_UNROLL
-#pragma unroll T_UNROLL
+#if GROUP >= 256
+    ISOBIT_UNROLLED
 #endif
-    for (int term = 0; term < MULTIPLY_TERMS; ++term) add_term(dots, shared + term * LINES, y, x);
-    synchronize();
+    for (int term = 0; term < MULTIPLY_TERMS; ++term) {
+      add_term(dots, stage->runs[term] + y, stage->runs[term] + TILE / RUN + x);
+    }
   }
 
   ISOBIT_UNROLLED for (int at = 0; at < SPAN * SPAN; ++at) {

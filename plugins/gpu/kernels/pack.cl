@@ -5,41 +5,58 @@
 #include "plugins/gpu/kernels/panel.h"
 #include "plugins/gpu/kernels/team.h"
 
-#define IN_FLIGHT 8
+/* A thread stores whole packs, and keeps the loads of this many in flight. */
+#define PACKS_IN_FLIGHT 2
 
 typedef struct Packing {
-  GLOBAL uint32_t* singles;
-  GLOBAL isobit_wide* wide;
+  GLOBAL uint8_t* singles;
+  GLOBAL uint8_t* wide;
   bool keeps_wide;
   isobit_wide squares;
   int grain;
 } Packing;
 
-ISOBIT_INLINE void pack_term(Packing* packing, int64_t at, uint32_t bits) {
-  const uint32_t single = isobit_single_bits(TYPE, bits);
-  const isobit_wide value = isobit_widen(ISOBIT_F32, single);
-  packing->singles[at] = single;
-  if (packing->keeps_wide) packing->wide[at] = value;
-  packing->squares = isobit_wide_add(packing->squares, isobit_wide_mul(value, value));
-  packing->grain = isobit_min(packing->grain, isobit_grain(single));
+/* `terms` holds one in each word. */
+ISOBIT_INLINE void add_pack(Packing* packing, int64_t at, Pack terms) {
+  Pack wide[2] = {empty_pack(), empty_pack()};
+  ISOBIT_UNROLLED for (int term = 0; term < PACK_TERMS; ++term) {
+    terms.words[term] = isobit_single_bits(TYPE, terms.words[term]);
+    const isobit_wide value = isobit_widen(ISOBIT_F32, terms.words[term]);
+    put_element(8, &wide[term / 2], term % 2, isobit_bits_of_wide(value));
+    packing->squares = isobit_wide_add(packing->squares, isobit_wide_mul(value, value));
+    packing->grain = isobit_min(packing->grain, isobit_grain(terms.words[term]));
+  }
+  store_pack(16, packing->singles, at, terms);
+  if (packing->keeps_wide) {
+    store_pack(16, packing->wide, 2 * at, wide[0]);
+    store_pack(16, packing->wide, 2 * at + 1, wide[1]);
+  }
 }
 
 ISOBIT_INLINE void pack_line(PARAMETER ProductParameters* p, PARAMETER Operand* operand, Line line,
                              Team team, Packing* packing) {
   const int64_t size = team.size;
+  const int64_t even_packs = is_even(operand) ? p->sums.terms / PACK_TERMS : 0;
   int64_t at = team.lane;
-  ISOBIT_ROLLED for (; is_even(operand) && at + (IN_FLIGHT - 1) * size < p->sums.terms;
-                     at += IN_FLIGHT * size) {
-    uint32_t bits[IN_FLIGHT];
-    ISOBIT_UNROLLED for (int step = 0; step < IN_FLIGHT; ++step) {
-      bits[step] = load_even(operand, line, at + step * size);
+  ISOBIT_ROLLED for (; at + (PACKS_IN_FLIGHT - 1) * size < even_packs;
+                     at += PACKS_IN_FLIGHT * size) {
+    Pack packs[PACKS_IN_FLIGHT];
+    ISOBIT_UNROLLED for (int load = 0; load < PACKS_IN_FLIGHT * PACK_TERMS; ++load) {
+      const int step = load / PACK_TERMS;
+      packs[step].words[load % PACK_TERMS] =
+          load_even(operand, line, (at + step * size) * PACK_TERMS + load % PACK_TERMS);
     }
-    ISOBIT_UNROLLED for (int step = 0; step < IN_FLIGHT; ++step) {
-      pack_term(packing, at + step * size, bits[step]);
+    ISOBIT_UNROLLED for (int step = 0; step < PACKS_IN_FLIGHT; ++step) {
+      add_pack(packing, at + step * size, packs[step]);
     }
   }
-  ISOBIT_ROLLED for (; at < p->panel.padded_terms; at += size) {
-    pack_term(packing, at, at < p->sums.terms ? load_term(&p->sums, operand, line, at) : 0);
+  ISOBIT_ROLLED for (; at < p->panel.padded_terms / PACK_TERMS; at += size) {
+    Pack terms;
+    ISOBIT_UNROLLED for (int word = 0; word < PACK_TERMS; ++word) {
+      const int64_t term = at * PACK_TERMS + word;
+      terms.words[word] = term < p->sums.terms ? load_term(&p->sums, operand, line, term) : 0;
+    }
+    add_pack(packing, at, terms);
   }
 }
 
@@ -58,8 +75,8 @@ KERNEL(pack, ProductParameters, 4) {
   const int64_t batch = quotient_of(index, side->count);
 
   Packing packing = {
-      packed_terms(panel, side, launch, index),
-      (GLOBAL isobit_wide*)(launch.workspace + side->wide) + index * panel->padded_terms,
+      (GLOBAL uint8_t*)packed_terms(panel, side, launch, index),
+      launch.workspace + side->wide + index * panel->padded_terms * (int64_t)sizeof(isobit_wide),
       panel->keeps_wide != 0, isobit_wide_zero(), ISOBIT_COARSEST_GRAIN};
   if (batch < side->batches) {
     const Line line =

@@ -80,6 +80,8 @@ typedef struct PackedLines {
 #define FIXED_MULTIPLY_SPAN 4
 /* The terms of a packed line are padded with zeros to a multiple of this. */
 #define MULTIPLY_TERMS 8
+/* The packed terms in 16 bytes. */
+#define PACK_TERMS 4
 /* A thread of `settle` takes this many outputs, down one column. */
 #define SETTLE_ROWS 8
 

@@ -91,11 +91,11 @@ ISOBIT_INLINE void add_dot(PARAMETER Panel* panel, Launch launch, Place place, T
       panel, &panel->rows, launch, packed_index(&panel->rows, place.batch, place.row));
   GLOBAL const uint8_t* column = (GLOBAL const uint8_t*)packed_terms(
       panel, &panel->columns, launch, packed_index(&panel->columns, place.batch, place.column));
-  const int packs = (int)panel->padded_terms / 4;
+  const int packs = (int)panel->padded_terms / PACK_TERMS;
   ISOBIT_ROLLED for (int at = team.lane; at < packs; at += team.size) {
     const Pack a = load_pack(16, row, at);
     const Pack b = load_pack(16, column, at);
-    ISOBIT_UNROLLED for (int term = 0; term < 4; ++term) {
+    ISOBIT_UNROLLED for (int term = 0; term < PACK_TERMS; ++term) {
       isobit_exact_add(sum, overflow,
                        isobit_wide_mul(isobit_widen(ISOBIT_F32, a.words[term]),
                                        isobit_widen(ISOBIT_F32, b.words[term])));

@@ -1,12 +1,102 @@
-from harness import assert_agrees_with, need_plugin
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import BUILD, assert_agrees_with, isobit, isobit_json, need_plugin, refusal
+
+# Has PoCL build each kernel once, for groups of any size, which halves a test's time.
+BUILD_ONCE = ("POCL_WORK_GROUP_SPECIALIZATION", "0")
 
 
-def test_the_shared_gpu_kernels_have_the_same_digest(cpu):
+@pytest.fixture(autouse=True)
+def _need_the_plugin():
     need_plugin("opencl")
-    assert assert_agrees_with(cpu, "--device=opencl")["digest"] == cpu["devices"][0]["digest"]
 
 
-def test_small_panels_and_split_launches_change_no_bit(cpu):
-    need_plugin("opencl")
-    limits = ["--option=workspace_limit=65536", "--option=grid_limit=3"]
-    assert_agrees_with(cpu, "--device=opencl", *limits, "--filter=*/f32/exact/*")
+@pytest.mark.parametrize("flags", [[], ["--option=f64=false"]], ids=["f64", "no-f64"])
+def test_every_case_has_the_digest_of_the_cpu_on_one_and_two_threads(cpu, monkeypatch, flags):
+    monkeypatch.setenv(*BUILD_ONCE)
+    for threads in "12":
+        monkeypatch.setenv("POCL_MAX_PTHREAD_COUNT", threads)
+        device = assert_agrees_with(cpu, "--device=opencl", *flags)
+        assert device["digest"] == cpu["devices"][0]["digest"]
+
+
+def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, monkeypatch):
+    monkeypatch.setenv(*BUILD_ONCE)
+    limits = ["subnormals=false", "group_limit=7", "workspace_limit=65536", "grid_limit=50"]
+    options = [f"--option={limit}" for limit in limits]
+    for cases in ["*/f32/*", "[amc][dua][dls][/t]*f16/*"]:
+        assert_agrees_with(cpu, "--device=opencl", *options, f"--filter={cases}")
+
+
+@pytest.mark.parametrize(
+    ("device", "f64"),
+    [([], "true"), (["--max-wgsize", "100", "--local-mem-size", "5000"], "false")],
+    ids=["large-groups", "small-device"],
+)
+def test_oclgrind_finds_no_race_and_no_stray_access(device, f64):
+    if shutil.which("oclgrind") is None:
+        pytest.skip("there is no oclgrind")
+    random = np.random.default_rng(1)
+    half = (random.standard_normal((9, 20)) * 2.0 ** random.integers(-60, 60, (9, 20))).astype("f4")
+    np.save("a.npy", np.hstack([half, -half]))
+    np.save("b.npy", np.vstack([half.T, half.T]))
+    np.save("long.npy", np.tile(np.hstack([half, -half]).ravel(), 9))
+    checks = ["--data-races", "--uniform-writes", "--check-api", "--log", "found.txt"]
+    for call in [
+        "add long.npy long.npy",
+        "cast long.npy --out-dtype bf16",
+        "copy long.npy",
+        "sum a.npy --set axis=1",
+        "mean long.npy --chunk 1024",
+        "matmul long.npy long.npy --chunk 1024",
+        "matmul a.npy b.npy",
+    ]:
+        words = ["run", *call.split()]
+        on_device = [BUILD / "tools/isobit", *words, "--device=opencl", f"--option=f64={f64}"]
+        result = isobit_json(*checks, *device, *on_device, program="oclgrind")
+        assert Path("found.txt").read_text() == "", call
+        assert result["digest"] == isobit_json(*words)["digest"], call
+
+
+def test_a_kernel_that_fails_to_build_gives_the_compilers_log(tmp_path):
+    np.save("x.npy", np.ones(3, np.float32))
+    broken = {"XDG_CACHE_HOME": str(tmp_path), "POCL_EXTRA_BUILD_FLAGS": "-Dget_local_id=lost_name"}
+    message = refusal("run", "copy", "x.npy", "--device=opencl", env=broken)
+    assert "cannot build the kernels copy" in message
+    assert "lost_name" in message
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [("f64=no", "true or false"), ("group_limit=0", "from 1"), ("isa=avx2", "unknown option")],
+)
+def test_a_bad_option_is_named(option, cause):
+    assert cause in refusal("ops", "--device=opencl", f"--option={option}")
+
+
+@pytest.mark.parametrize(
+    ("library", "cause"),
+    [
+        (None, "there is no OpenCL driver"),
+        ("", "names no library"),
+        ("libabsent.so", "libabsent.so: cannot open"),
+        ("libm.so.6", "offers no platform"),
+    ],
+)
+def test_without_a_working_icd_the_reason_is_given_and_the_cpu_works(tmp_path, library, cause):
+    if library is not None:
+        Path("broken.icd").write_text(library + "\n")
+    environment = {"OCL_ICD_VENDORS": str(tmp_path)}
+    assert cause in isobit("devices", env=environment).stdout
+    isobit("conform", "--filter=add/f32/exact/short", env=environment)
+
+
+def test_every_device_is_found_beside_a_broken_icd(tmp_path):
+    Path("broken.icd").write_text("libabsent.so\n")
+    shutil.copy("/etc/OpenCL/vendors/pocl.icd", tmp_path)
+    environment = {"OCL_ICD_VENDORS": str(tmp_path), "POCL_DEVICES": "pthread basic"}
+    ids = [device["id"] for device in isobit_json("devices", env=environment)["devices"]]
+    assert {"opencl:0", "opencl:1"} <= set(ids)

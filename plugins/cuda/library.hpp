@@ -4,23 +4,15 @@
 
 #include <dlfcn.h>
 
-#include <atomic>
-#include <cstdlib>
 #include <isobit/cpp/error.hpp>
 #include <string>
 
+#include "plugins/common/exit.hpp"
+
 namespace isobit::cuda {
 
-// At exit a library's own destructors may run before the application releases its last handle, and
-// must not be called into after that. Call watch_for_exit once the library has started.
-inline std::atomic<bool>& is_exiting() {
-  static std::atomic<bool> exiting = false;
-  return exiting;
-}
-
-inline void watch_for_exit() {
-  std::atexit([] { is_exiting() = true; });
-}
+using plugin::is_exiting;
+using plugin::watch_for_exit;
 
 // Never closed.
 class Library {

@@ -20,14 +20,13 @@ struct Discovery {
     devices.emplace(place, id, std::move(info));
   }
 
-  // With no device, throws and gives the faults as the reason.
   [[nodiscard]] std::vector<plugin::DeviceInfo> describe() const {
     std::vector<plugin::DeviceInfo> described;
     for (const auto& device : devices) described.push_back(device.second);
-    if (!described.empty()) return described;
-    std::string reason;
-    for (const std::string& fault : faults) reason += (reason.empty() ? "" : "; ") + fault;
-    throw Error(ISOBIT_UNSUPPORTED, reason);
+    for (const std::string& fault : faults) {
+      described.push_back({.name = fault, .flags = ISOBIT_DEVICE_PASSED_OVER});
+    }
+    return described;
   }
 };
 

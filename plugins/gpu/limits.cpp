@@ -1,25 +1,15 @@
 #include "plugins/gpu/limits.hpp"
 
-#include <cmath>
-
 #include "plugins/common/options.hpp"
-#include "plugins/gpu/kernels/parameters.h"
 
 namespace isobit::gpu {
 namespace {
 
-// The most that a kernel takes: `multiply` for its two stages, or `settle` for its exchange and
-// its list. The 64 are for single variables and their alignment.
-int64_t local_bytes_for(Build build) {
-  const int64_t thread_bytes = build.f64 ? MULTIPLY_SPAN * 8 : FIXED_MULTIPLY_SPAN * 8;
-  const int64_t term_bytes = 2 * std::lround(std::sqrt(build.group_size)) * thread_bytes + 16;
-  return std::max(2 * MULTIPLY_TERMS * term_bytes, build.group_size * (16 + 2 * SETTLE_ROWS)) + 64;
-}
-
 bool keep_feature(const Options& options, const std::string& key, bool present) {
   const bool wanted = plugin::flag_option(options, key, present);
   if (wanted && !present) {
-    throw Error(ISOBIT_INVALID_ARGUMENT, key + " is true, but this device lacks that");
+    throw Error(ISOBIT_INVALID_ARGUMENT,
+                key + " is true, but this device lacks that or f32 subnormals");
   }
   return wanted;
 }
@@ -45,24 +35,17 @@ void Limits::apply(const Options& options) {
   lower(workspace_bytes, "workspace_limit", 1 << 16);
   lower(most_groups, "grid_limit", 1);
   lower(group_size, "group_limit", 1);
-  f64 = keep_feature(options, "f64", f64);
   subnormals = keep_feature(options, "subnormals", subnormals);
+  f64 = keep_feature(options, "f64", f64 && subnormals);
 }
 
 std::vector<Build> Limits::builds() const {
   std::vector<Build> fitting;
   for (const bool with_f64 : {true, false}) {
-    if (with_f64 && !(f64 && subnormals)) continue;
+    if (with_f64 && !f64) continue;
     for (int64_t size = Build().group_size; size > 0; size /= 4) {
-      if (size <= group_size && local_bytes_for({with_f64, size}) <= local_bytes) {
-        fitting.push_back({with_f64, size});
-      }
+      if (size <= group_size) fitting.push_back({with_f64, size});
     }
-  }
-  if (fitting.empty()) {
-    throw Error(ISOBIT_UNSUPPORTED, "the device has " + std::to_string(local_bytes) +
-                                        " bytes of local memory, but the kernels need " +
-                                        std::to_string(local_bytes_for({false, 1})));
   }
   return fitting;
 }

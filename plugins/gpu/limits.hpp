@@ -34,7 +34,7 @@ struct Limits {
   void fit_memory(uint64_t total_bytes, uint64_t largest_buffer);
   // The options workspace_limit, grid_limit, group_limit, f64 and subnormals can only take away.
   void apply(const Options& options);
-  // The best first. Never empty.
+  // The best first, after `apply`.
   [[nodiscard]] std::vector<Build> builds() const;
 };
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "plugins/gpu/planners.hpp"
 
 namespace isobit::gpu {
@@ -8,6 +10,17 @@ void Plan::add(const Limits& limits, Step step) {
     steps.push_back(step);
     step.first_group += step.groups;
   }
+}
+
+int64_t Plan::local_bytes(Build build) const {
+  // An exchange and the list of `settle`, or the two stages of `multiply`; and single variables.
+  int64_t most = build.group_size * (16 + 2 * SETTLE_ROWS);
+  if (std::ranges::count(steps, "multiply", &Step::kernel) > 0) {
+    const int64_t lines = 2 * std::lround(std::sqrt(build.group_size)) *
+                          (build.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
+    most = std::max<int64_t>(most, 2 * MULTIPLY_TERMS * (lines * 8 + 16));
+  }
+  return most + 64;
 }
 
 Bindings Plan::bind(const isobit_arguments& arguments) const {

@@ -52,6 +52,8 @@ struct Plan {
 
   // Splits the step where one launch cannot hold its groups.
   void add(const Limits& limits, Step step);
+  // At least the local memory that any step takes.
+  [[nodiscard]] int64_t local_bytes(Build build) const;
   [[nodiscard]] Bindings bind(const isobit_arguments& arguments) const;
 };
 

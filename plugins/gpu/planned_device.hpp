@@ -14,15 +14,17 @@ class PlannedDevice : public plugin::Device {
   std::unique_ptr<plugin::Kernel> prepare(const plugin::Request& request) final {
     const plugin::Problem problem = plugin::read_problem(request);
     for (const Build build : builds_) {
-      std::unique_ptr<plugin::Kernel> kernel =
-          load(make_plan(problem, limits_.with(build), request.raw().mode,
-                         static_cast<int64_t>(request.raw().chunk)),
-               build);
-      if (kernel) return kernel;
+      Plan plan = make_plan(problem, limits_.with(build), request.raw().mode,
+                            static_cast<int64_t>(request.raw().chunk));
+      if (plan.local_bytes(build) <= limits_.local_bytes) {
+        if (std::unique_ptr<plugin::Kernel> kernel = load(std::move(plan), build)) return kernel;
+      }
       host_.log(ISOBIT_LOG_INFO,
                 ("the kernels " + build.name() + " do not fit the device").c_str());
     }
-    throw Error(ISOBIT_UNSUPPORTED, "no build of the kernels fits the device's groups");
+    throw Error(ISOBIT_UNSUPPORTED, "no build of the kernels fits the device's groups and its " +
+                                        std::to_string(limits_.local_bytes) +
+                                        " bytes of local memory");
   }
 
  private:

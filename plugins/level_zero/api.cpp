@@ -15,7 +15,7 @@ struct Meaning {
 
 constexpr Meaning meanings[] = {
     {ZE_RESULT_ERROR_UNINITIALIZED, ISOBIT_UNSUPPORTED,
-     "no driver is installed, or none has a device"},
+     "no driver has a device (on Debian, Intel's is in intel-opencl-icd)"},
     {ZE_RESULT_ERROR_DEVICE_LOST, ISOBIT_DEVICE_LOST, "the device hung, was reset or was removed"},
     {ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, ISOBIT_OUT_OF_MEMORY, "out of memory on the host"},
     {ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, ISOBIT_OUT_OF_MEMORY, "out of memory on the device"},

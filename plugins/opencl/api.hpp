@@ -24,6 +24,7 @@ using ContextHandle = Handle<cl_context, clReleaseContext>;
 using QueueHandle = Handle<cl_command_queue, clReleaseCommandQueue>;
 using MemoryHandle = Handle<cl_mem, clReleaseMemObject>;
 using ProgramHandle = Handle<cl_program, clReleaseProgram>;
+using EventHandle = Handle<cl_event, clReleaseEvent>;
 using KernelHandle = Handle<cl_kernel, clReleaseKernel>;
 
 // Calls a function that returns an object, and its status through its last parameter.

@@ -47,6 +47,13 @@ bool is_usable(fs::path folder) {
   return fs::is_directory(folder, ignored) && access(folder.c_str(), W_OK | X_OK) == 0;
 }
 
+// What a cache holds is code that will run, so no other user may be able to plant it.
+bool is_private(const fs::path& folder) {
+  struct stat status {};
+  return lstat(folder.c_str(), &status) == 0 && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IFMT | S_IWGRP | S_IWOTH)) == S_IFDIR;
+}
+
 }  // namespace
 
 CacheEntry::CacheEntry(const std::string& label, std::string_view key)
@@ -62,7 +69,8 @@ std::string CacheEntry::seal(std::string_view contents) const {
 std::optional<std::string> CacheEntry::load() const {
   std::error_code failure;
   const uintmax_t size = fs::file_size(path_, failure);
-  if (failure || size <= digest_length || size > largest_entry) return std::nullopt;
+  if (failure || !is_private(path_.parent_path()) || size <= digest_length || size > largest_entry)
+    return std::nullopt;
   std::string bytes(size, '\0');
   std::ifstream(path_, std::ios::binary).read(bytes.data(), std::ssize(bytes));
   std::string contents = bytes.substr(digest_length);
@@ -73,14 +81,15 @@ std::optional<std::string> CacheEntry::load() const {
 std::string CacheEntry::store(std::string_view contents) const {
   if (path_.empty()) return "neither XDG_CACHE_HOME nor HOME is an absolute path";
   std::error_code failure;
-  // Entries are code that will run, so no other user may plant one.
-  if (fs::create_directories(path_.parent_path(), failure)) {
-    fs::permissions(path_.parent_path(), fs::perms::owner_all, failure);
-  }
+  const fs::path folder = path_.parent_path();
+  fs::create_directories(folder.parent_path(), failure);
+  mkdir(folder.c_str(), S_IRWXU);
+  if (!is_private(folder)) return "cannot have " + folder.string() + " as this user's own folder";
   const fs::path draft = path_.string() + "." + std::to_string(std::random_device()());
   std::ofstream file(draft, std::ios::binary);
   file << seal(contents) << contents;
   file.close();
+  failure.clear();
   if (file) fs::rename(draft, path_, failure);
   if (file && !failure) return "";
   fs::remove(draft, failure);
@@ -97,11 +106,7 @@ void lend_pocl_a_cache() {
       fs::temp_directory_path(failure) / ("isobit-pocl-" + std::to_string(geteuid()));
   if (failure) return;
   mkdir(folder.c_str(), S_IRWXU);
-  struct stat status {};
-  if (lstat(folder.c_str(), &status) == 0 && status.st_uid == geteuid() &&
-      (status.st_mode & (S_IFMT | S_IRWXG | S_IRWXO)) == S_IFDIR) {
-    setenv("POCL_CACHE_DIR", folder.c_str(), 0);
-  }
+  if (is_private(folder)) setenv("POCL_CACHE_DIR", folder.c_str(), 0);
 }
 
 }  // namespace isobit::opencl

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "plugins/common/exit.hpp"
 #include "plugins/opencl/cache.hpp"
 
 namespace isobit::opencl {
@@ -66,19 +67,20 @@ void add_devices(cl_platform_id platform, Discovery& found) {
   }
 }
 
+// Empty if there is none to see.
 std::string fault_of_icd(const fs::path& file) {
   std::string library;
   std::getline(std::ifstream(file), library);
   library.resize(library.find_last_not_of(" \t\r") + 1);
   if (library.empty()) return "names no library";
-  if (dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr) {
-    return std::string("names a library that does not load: ") + dlerror();
-  }
-  return "names " + library + ", which offers no platform";
+  void* handle = dlopen(library.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) return std::string("names a library that does not load: ") + dlerror();
+  const bool is_driver = dlsym(handle, "clGetExtensionFunctionAddress") != nullptr;
+  return is_driver ? "" : "names " + library + ", which is no OpenCL driver";
 }
 
 // The loader passes over a broken driver without a word.
-void explain_absence(std::vector<std::string>& faults) {
+void check_icds(bool found_platform, std::vector<std::string>& faults) {
   const char* chosen = std::getenv("OCL_ICD_VENDORS");
   const fs::path place = chosen != nullptr && *chosen != '\0' ? chosen : "/etc/OpenCL/vendors";
   std::vector<fs::path> files{place};
@@ -89,9 +91,12 @@ void explain_absence(std::vector<std::string>& faults) {
   }
   for (const fs::path& file : files) {
     if (file.extension() != ".icd" || !fs::is_regular_file(file, ignored)) continue;
-    faults.push_back(file.string() + " " + fault_of_icd(file));
+    const std::string fault = fault_of_icd(file);
+    if (found_platform && fault.empty()) continue;
+    faults.push_back(file.string() + " " +
+                     (fault.empty() ? "names a driver that offers no platform" : fault));
   }
-  if (faults.empty()) {
+  if (!found_platform && faults.empty()) {
     faults.push_back("there is no OpenCL driver (ICD) in " + place.string() +
                      "; install one, such as PoCL");
   }
@@ -101,10 +106,9 @@ Discovery look() {
   Discovery found;
   lend_pocl_a_cache();
   cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) {
-    explain_absence(found.faults);
-    return found;
-  }
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) count = 0;
+  check_icds(count > 0, found.faults);
+  if (count == 0) return found;
   std::vector<cl_platform_id> platforms(count);
   check(clGetPlatformIDs(count, platforms.data(), nullptr), "list the platforms");
   for (cl_platform_id platform : platforms) {
@@ -114,6 +118,7 @@ Discovery look() {
       found.faults.emplace_back(error.what());
     }
   }
+  plugin::watch_for_exit();
   return found;
 }
 

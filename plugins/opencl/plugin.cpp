@@ -16,7 +16,7 @@ class PlannedKernel final : public plugin::Kernel {
     for (const gpu::Step& step : plan_.steps) {
       const std::span<const std::byte> bytes = step.parameter_bytes();
       Loaded& loaded = steps_.emplace_back();
-      loaded.kernel = create<KernelHandle>("find a kernel", clCreateKernel,
+      loaded.kernel = create<KernelHandle>("find the kernel " + step.kernel, clCreateKernel,
                                            programs.get(step.module, build), step.kernel.c_str());
       loaded.parameters = create<MemoryHandle>("store a kernel's parameters", clCreateBuffer,
                                                context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
@@ -49,11 +49,22 @@ class PlannedKernel final : public plugin::Kernel {
         set_argument(kernel, 3 + 2 * buffer, bindings[buffer].offset);
       }
       const size_t threads = static_cast<size_t>(plan_.steps[index].groups) * group_size_;
-      check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &threads, &group_size_, 0, nullptr,
-                                   nullptr),
-            "launch a kernel");
+      cl_event event = nullptr;
+      const cl_int result = clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &threads,
+                                                   &group_size_, 0, nullptr, &event);
+      if (result != CL_SUCCESS) clFinish(queue_);
+      check(result, "launch a kernel");
+      events_[index].reset(event);
     }
     check(clFinish(queue_), "finish the work");
+    // clFinish need not report a kernel that was killed.
+    for (const EventHandle& event : events_) {
+      const auto status =
+          query<cl_int>(clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+      if (status < 0)
+        throw Error(ISOBIT_DEVICE_LOST,
+                    "a kernel ended abnormally (OpenCL error " + std::to_string(status) + ")");
+    }
   }
 
  private:
@@ -72,7 +83,8 @@ class PlannedKernel final : public plugin::Kernel {
   gpu::Plan plan_;
   size_t group_size_;
   std::vector<Loaded> steps_;
-  mutable std::mutex mutex_;  // A kernel's arguments are shared between threads.
+  mutable std::vector<EventHandle> events_ = std::vector<EventHandle>(plan_.steps.size());
+  mutable std::mutex mutex_;  // The events and a kernel's arguments are shared between threads.
 };
 
 class Device final : public gpu::PlannedDevice {

@@ -1,5 +1,6 @@
 #include "plugins/opencl/programs.hpp"
 
+#include "plugins/common/exit.hpp"
 #include "plugins/gpu/embedded.hpp"
 #include "plugins/opencl/cache.hpp"
 #include "plugins/opencl/discovery.hpp"
@@ -7,8 +8,26 @@
 namespace isobit::opencl {
 namespace {
 
+// Some drivers add these variables to every build's flags.
+std::string extra_flags() {
+  std::string all;
+  for (const char* name : {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                           "AMD_OCL_BUILD_OPTIONS_APPEND", "OCLGRIND_BUILD_OPTIONS"}) {
+    const char* value = std::getenv(name);
+    const std::string flags = value != nullptr ? value : "";
+    for (const char* harmful :
+         {"denorms", "math", "mad-enable", "signed-zeros", "precision", "fp-contract"}) {
+      if (flags.find(harmful) == std::string::npos) continue;
+      throw Error(ISOBIT_UNSUPPORTED,
+                  std::string(name) + " is '" + flags + "', which would change the bits; unset it");
+    }
+    all += flags + "\n";
+  }
+  return all;
+}
+
 std::string identity_of(cl_device_id device) {
-  std::string identity;
+  std::string identity = extra_flags();
   for (const cl_device_info name : {CL_DEVICE_NAME, CL_DEVICE_VENDOR, CL_DEVICE_VERSION,
                                     CL_DRIVER_VERSION, CL_DEVICE_EXTENSIONS}) {
     identity += device_info<std::string>(device, name) + "\n";
@@ -44,7 +63,12 @@ Programs::Programs(const isobit_host& host, cl_context context, cl_device_id dev
 cl_program Programs::get(const gpu::Module& module, gpu::Build build) {
   const std::lock_guard lock(mutex_);
   ProgramHandle& program = built_[{module, build}];
-  if (!program) program = make(module, build);
+  if (program) return program.get();
+  if (plugin::is_exiting()) {
+    throw Error(ISOBIT_DEVICE_LOST, "the process is exiting, so the driver's compiler may be gone");
+  }
+  program = make(module, build);
+  plugin::watch_for_exit();
   return program.get();
 }
 

@@ -37,7 +37,7 @@ ISOBIT_INLINE int teams_per_group(Team team) { return GROUP >> log2_of(team.size
 ISOBIT_INLINE bool any_in_group(LOCAL Exchange* exchange, bool condition) {
   if (thread_index() == 0) exchange->flag = 0;
   synchronize();
-  if (condition) exchange->flag = 1;
+  if (condition) take_ticket(&exchange->flag);
   synchronize();
   const bool any = exchange->flag != 0;
   synchronize();

@@ -38,6 +38,10 @@ def test_a_small_device_that_flushes_subnormals_has_the_same_bits(cpu, monkeypat
     assert_agrees_with(cpu, "--device=level_zero", "--filter=*/f32/*")
 
 
+def test_an_option_turns_f64_off(cpu):
+    assert_agrees_with(cpu, "--device=level_zero", "--option=f64=false", "--filter=sum/f32/exact/ties*")
+
+
 def test_a_kernel_that_cannot_have_large_groups_gets_smaller_ones():
     values = np.arange(5000, dtype=np.float32)
     log = run_on("kernel_group=128", "add", values, values).stderr

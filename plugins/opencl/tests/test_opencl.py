@@ -32,11 +32,16 @@ def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, m
 
 
 @pytest.mark.parametrize(
-    ("device", "f64"),
-    [([], "true"), (["--max-wgsize", "100", "--local-mem-size", "5000"], "false")],
+    ("device", "build"),
+    [
+        (["--local-mem-size", "65536"], "f64_256"),
+        (["--max-wgsize", "100", "--local-mem-size", "2000"], "no_f64_16"),
+    ],
     ids=["large-groups", "small-device"],
 )
-def test_oclgrind_finds_no_race_and_no_stray_access(device, f64):
+def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    f64 = "true" if build.startswith("f64") else "false"
     if shutil.which("oclgrind") is None:
         pytest.skip("there is no oclgrind")
     random = np.random.default_rng(1)
@@ -45,6 +50,8 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, f64):
     np.save("b.npy", np.vstack([half.T, half.T]))
     np.save("long.npy", np.tile(np.hstack([half, -half]).ravel(), 9))
     checks = ["--data-races", "--uniform-writes", "--check-api", "--log", "found.txt"]
+    # It cannot run the intrinsics that optimising and inlining make.
+    checks += ["--build-options", "-cl-opt-disable -Dalways_inline=noinline"]
     for call in [
         "add long.npy long.npy",
         "cast long.npy --out-dtype bf16",
@@ -59,6 +66,8 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, f64):
         result = isobit_json(*checks, *device, *on_device, program="oclgrind")
         assert Path("found.txt").read_text() == "", call
         assert result["digest"] == isobit_json(*words)["digest"], call
+    entries = tmp_path.glob("isobit/opencl/settle_*")
+    assert [entry.name.split("-")[0] for entry in entries] == [f"settle_{build}"]
 
 
 def test_a_kernel_that_fails_to_build_gives_the_compilers_log(tmp_path):
@@ -83,7 +92,7 @@ def test_a_bad_option_is_named(option, cause):
         (None, "there is no OpenCL driver"),
         ("", "names no library"),
         ("libabsent.so", "libabsent.so: cannot open"),
-        ("libm.so.6", "offers no platform"),
+        ("libm.so.6", "is no OpenCL driver"),
     ],
 )
 def test_without_a_working_icd_the_reason_is_given_and_the_cpu_works(tmp_path, library, cause):
@@ -100,3 +109,9 @@ def test_every_device_is_found_beside_a_broken_icd(tmp_path):
     environment = {"OCL_ICD_VENDORS": str(tmp_path), "POCL_DEVICES": "pthread basic"}
     ids = [device["id"] for device in isobit_json("devices", env=environment)["devices"]]
     assert {"opencl:0", "opencl:1"} <= set(ids)
+    assert "libabsent.so: cannot open" in isobit("devices", env=environment).stdout
+
+
+def test_driver_flags_that_would_change_the_bits_are_refused():
+    environment = {"POCL_EXTRA_BUILD_FLAGS": "-cl-denorms-are-zero"}
+    assert "POCL_EXTRA_BUILD_FLAGS" in refusal("ops", "--device=opencl", env=environment)

@@ -82,3 +82,9 @@ def test_processes_that_build_at_once_leave_one_whole_entry():
         list(pool.map(lambda index: copy(output=f"{index}.npy"), range(4)))
     assert len(list(ENTRIES.iterdir())) == 1
     assert copy() == ""
+
+
+def test_a_folder_that_others_can_write_is_not_trusted():
+    copy()
+    ENTRIES.chmod(0o777)
+    assert "building" in copy()

@@ -140,7 +140,8 @@ Command conform_command() {
            {"filter", "GLOB", "run the cases whose names, OP/DTYPE/MODE/LABEL, match"},
            {"seed", "N", "of the inputs; 0 by default"},
            {"require", "GLOB", "fail the matching cases if they are unsupported", true},
-           {"max-ulp", "N", "a limit of your own in fast mode"}},
+           {"max-ulp", "N", "a limit of your own in fast mode"},
+           {"in-process", nullptr, "start no child process, as under a debugger or an emulator"}},
           conform};
 }
 

@@ -16,8 +16,18 @@ constexpr std::pair<std::string_view, int64_t> instruction_sets[] = {{"avx512", 
                                                                      {"neon", HWY_NEON},
                                                                      {"scalar", portable}};
 
+int64_t detect_targets() {
+#ifdef __aarch64__
+  // Every AArch64 processor has NEON. Highway's test also asks for AES, which no kernel uses and
+  // a Raspberry Pi 3 or 4 lacks.
+  return HWY_NEON;
+#else
+  return hwy::SupportedTargets();
+#endif
+}
+
 bool available(int64_t target) {
-  static const int64_t usable = (hwy::SupportedTargets() & HWY_TARGETS) | portable;
+  static const int64_t usable = (detect_targets() & HWY_TARGETS) | portable;
   return (usable & target) != 0;
 }
 
@@ -30,7 +40,7 @@ std::string_view best_isa() {
 
 Kernels kernels_for(std::string_view isa) {
   std::string choices;
-  bool known = isa == "amx";
+  bool known = false;
   for (const auto& [name, target] : instruction_sets) {
     known = known || name == isa;
     if (!available(target)) continue;
@@ -38,10 +48,12 @@ Kernels kernels_for(std::string_view isa) {
       return {elementwise_kernels(target), sum_kernels(target), product_kernels(target)};
     choices.append(choices.empty() ? "" : ", ").append(name);
   }
-  throw Error(known ? ISOBIT_UNSUPPORTED : ISOBIT_INVALID_ARGUMENT,
-              "isa=" + std::string(isa) +
-                  (known ? " has no kernels for this processor" : " is unknown") +
-                  "; choose from " + choices);
+  const auto refusal = [&](isobit_status status, const char* cause) {
+    return Error(status, "isa=" + std::string(isa) + cause + "; choose from " + choices);
+  };
+  if (isa == "amx") throw refusal(ISOBIT_UNSUPPORTED, " has no kernels in this version");
+  if (known) throw refusal(ISOBIT_UNSUPPORTED, " needs instructions that this processor lacks");
+  throw refusal(ISOBIT_INVALID_ARGUMENT, " is unknown");
 }
 
 }  // namespace isobit::cpu

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <isobit/cpp/error.hpp>
 #include <limits>
 #include <string>
+
+#include "plugins/cpu/context.hpp"
 
 namespace isobit::cpu {
 namespace {
@@ -35,7 +38,7 @@ uint64_t available_bytes() {
 
 }  // namespace
 
-void* allocate_memory(uint64_t bytes) {
+isobit_plugin_memory* MemoryDevice::allocate(uint64_t bytes) {
   const auto fail = [&](const std::string& reason) {
     return Error(ISOBIT_OUT_OF_MEMORY,
                  "cannot allocate " + std::to_string(bytes) + " bytes: " + reason);
@@ -50,7 +53,17 @@ void* allocate_memory(uint64_t bytes) {
   void* memory = nullptr;
   if (posix_memalign(&memory, huge ? huge_page : 256, bytes) != 0) throw fail("out of memory");
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-  return memory;
+  return static_cast<isobit_plugin_memory*>(memory);
+}
+
+void MemoryDevice::release(isobit_plugin_memory* memory) noexcept { std::free(memory); }
+
+void MemoryDevice::write(isobit_binding target, std::span<const std::byte> source) {
+  std::memcpy(address_of(target), source.data(), source.size());
+}
+
+void MemoryDevice::read(isobit_binding source, std::span<std::byte> target) {
+  std::memcpy(target.data(), address_of(source), target.size());
 }
 
 }  // namespace isobit::cpu

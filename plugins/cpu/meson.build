@@ -1,5 +1,29 @@
 wanted = get_option('cpu')
 highway = dependency('libhwy', required: wanted, include_type: 'system')
+if highway.found()
+  # The cblas plugin stages its operands with these too.
+  cpu_kernels = declare_dependency(
+    link_with: static_library(
+      'cpu_kernels',
+      'access.cpp',
+      'elementwise.cpp',
+      'isa.cpp',
+      'memory.cpp',
+      'product.cpp',
+      'product_operands.cpp',
+      'product_redo.cpp',
+      'reduction.cpp',
+      'simd/elementwise.cpp',
+      'simd/product.cpp',
+      'simd/sum.cpp',
+      dependencies: [plugin_common, highway],
+      gnu_symbol_visibility: 'inlineshidden',
+      build_by_default: false,
+    ),
+    dependencies: plugin_common,
+  )
+endif
+
 onednn = cpp.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h', required: wanted)
 openmp = dependency('openmp', language: 'cpp', required: wanted)
 if not (highway.found() and onednn.found() and openmp.found())
@@ -8,22 +32,5 @@ if not (highway.found() and onednn.found() and openmp.found())
 endif
 
 backends += {
-  'cpu': {
-    'sources': files(
-      'access.cpp',
-      'elementwise.cpp',
-      'isa.cpp',
-      'memory.cpp',
-      'plugin.cpp',
-      'product.cpp',
-      'product_fast.cpp',
-      'product_operands.cpp',
-      'product_redo.cpp',
-      'reduction.cpp',
-      'simd/elementwise.cpp',
-      'simd/product.cpp',
-      'simd/sum.cpp',
-    ),
-    'dependencies': [plugin_common, highway, onednn, openmp],
-  },
+  'cpu': {'sources': files('plugin.cpp', 'product_fast.cpp'), 'dependencies': [cpu_kernels, onednn, openmp]},
 }

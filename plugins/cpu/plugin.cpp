@@ -1,8 +1,6 @@
 // The CPU plugin: one device, whose memory is the process's own.
 #include <oneapi/dnnl/dnnl.h>
 
-#include <cstdlib>
-#include <cstring>
 #include <fstream>
 
 #include "plugins/common/options.hpp"
@@ -13,20 +11,9 @@
 namespace isobit::cpu {
 namespace {
 
-class Device final : public plugin::Device {
+class Device final : public MemoryDevice {
  public:
   Device(const isobit_host& host, const Kernels& kernels) : host_(host), kernels_(kernels) {}
-
-  isobit_plugin_memory* allocate(uint64_t bytes) override {
-    return static_cast<isobit_plugin_memory*>(allocate_memory(bytes));
-  }
-  void release(isobit_plugin_memory* memory) noexcept override { std::free(memory); }
-  void write(isobit_binding target, std::span<const std::byte> source) override {
-    std::memcpy(address_of(target), source.data(), source.size());
-  }
-  void read(isobit_binding source, std::span<std::byte> target) override {
-    std::memcpy(target.data(), address_of(source), target.size());
-  }
 
   KernelPointer prepare(const plugin::Request& request) override {
     const isobit_request& raw = request.raw();

@@ -1,6 +1,12 @@
 // The instruction sets that the kernels are compiled for. Include this before Highway.
 #pragma once
 
+#ifdef __aarch64__
+// Turns off Highway's choice at run time. It would compile NEON for processors with AES alone, and
+// GCC then refuses to put its vectors in a std::array.
+#define TOOLCHAIN_MISS_SYS_AUXV_H
+#endif
+
 #include <hwy/base.h>
 
 #define ISOBIT_WANTED_TARGETS (HWY_SCALAR | HWY_EMU128 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON)

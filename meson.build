@@ -32,12 +32,16 @@ subdir('api')
 # For the project's own sources, which include each other from the root.
 internal = declare_dependency(include_directories: '.', dependencies: api)
 
+# What `ninja test-programs` builds. Any part may add to it before `testing`.
+test_programs = []
+
 subdir('host')
 subdir('plugins')
 subdir('conformance')
 subdir('tools')
 subdir('examples')
 
-test_programs = []
+subdir('conformance/references')
 subdir('host/tests/plugins')
+subdir('testing/sanitizers')
 subdir('testing')

@@ -6,6 +6,7 @@ backend_summary = {}
 subdir('common')
 subdir('gpu')
 subdir('cpu')
+subdir('cblas')
 subdir('cuda')
 subdir('opencl')
 subdir('level_zero')

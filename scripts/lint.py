@@ -72,6 +72,6 @@ def linters(build: Path) -> dict[str, Callable[[], str]]:
         "ruff check": lambda: complaints("ruff", "check", "--no-cache", *python),
         "ruff format": lambda: complaints("ruff", "format", "--no-cache", "--diff", *python),
         "mypy": lambda: complaints("mypy", "--strict", f"--cache-dir={build}/mypy", *typed),
-        "shellcheck": lambda: complaints("shellcheck", "dev", ".ci/run"),
+        "shellcheck": lambda: complaints("shellcheck", "dev", ".ci/run", *sources(".sh")),
         "clang-tidy": lambda: clang_tidy(build),
     }

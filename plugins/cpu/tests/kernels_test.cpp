@@ -3,7 +3,12 @@
 #include <isobit/arithmetic/bf16.h>
 #include <isobit/plugin.h>
 
+#include <array>
 #include <cfenv>
+#include <cstdlib>
+#include <functional>
+#include <map>
+#include <memory>
 #include <numeric>
 
 #include "testing/catch.hpp"
@@ -23,73 +28,122 @@ const isobit_plugin& cpu_table() {
         for (uint64_t index = 0; index < count; ++index) task(context, index, nullptr);
         return ISOBIT_OK;
       }};
-  void* library = dlopen(CPU_PLUGIN, RTLD_NOW);
+  // A sanitized build has a plugin, but no test programs of its own.
+  const char* const other = std::getenv("ISOBIT_TEST_CPU_PLUGIN");
+  void* library = dlopen(other != nullptr ? other : CPU_PLUGIN, RTLD_NOW);
   REQUIRE(library != nullptr);
   return *reinterpret_cast<decltype(isobit_plugin_entry)*>(dlsym(library, "isobit_plugin_entry"))(
       &serial);
 }
 
-isobit_binding bind(uint16_t* values) {
-  return {reinterpret_cast<isobit_plugin_memory*>(values), 0};
+using DevicePointer = std::unique_ptr<isobit_plugin_device, void (*)(isobit_plugin_device*)>;
+
+// One for each instruction set that this processor has.
+std::map<std::string, DevicePointer> open_devices() {
+  std::map<std::string, DevicePointer> devices;
+  for (const char* isa : {"scalar", "sse4", "avx2", "avx512", "amx", "neon"}) {
+    const isobit_option option{"isa", isa};
+    isobit_plugin_device* device = nullptr;
+    const isobit_status status = cpu_table().open(0, &option, 1, &device);
+    if (status == ISOBIT_UNSUPPORTED) continue;
+    REQUIRE(status == ISOBIT_OK);
+    devices.emplace(isa, DevicePointer(device, cpu_table().close));
+  }
+  REQUIRE(!devices.empty());
+  return devices;
+}
+
+// Computes `patterns` elements. A cast ignores `b`.
+using RawKernel = std::function<void(void* a, void* b, void* out)>;
+
+RawKernel prepare(const DevicePointer& device, const std::string& op, Dtype dtype,
+                  Dtype out_dtype) {
+  const isobit_plugin& table = cpu_table();
+  const std::vector<Layout> inputs(op == "cast" ? 1 : 2, contiguous_layout(dtype, Shape{patterns}));
+  const Layout output = contiguous_layout(out_dtype, Shape{patterns});
+  const isobit_request request{.size = sizeof request,
+                               .op = op.c_str(),
+                               .inputs = inputs.data(),
+                               .outputs = &output,
+                               .input_count = static_cast<uint32_t>(inputs.size()),
+                               .output_count = 1,
+                               .threads = 1};
+  isobit_plugin_kernel* raw = nullptr;
+  uint64_t workspace = 0;
+  REQUIRE(table.prepare(device.get(), &request, &raw, &workspace) == ISOBIT_OK);
+  const std::shared_ptr<isobit_plugin_kernel> kernel(raw, table.destroy);
+  return [&table, kernel](void* a, void* b, void* out) {
+    const auto bind = [](void* memory) {
+      return isobit_binding{static_cast<isobit_plugin_memory*>(memory), 0};
+    };
+    const std::array bindings{bind(a), bind(b), bind(out)};
+    const isobit_arguments arguments{
+        .size = sizeof arguments, .inputs = bindings.data(), .outputs = &bindings[2]};
+    table.launch(kernel.get(), &arguments);
+  };
+}
+
+// What the rules forbid: bf16 by way of the plugin's own f32 kernel.
+RawKernel widening(const DevicePointer& device, const std::string& op) {
+  return [widen = prepare(device, "cast", ISOBIT_BF16, ISOBIT_F32),
+          compute = prepare(device, op, ISOBIT_F32, ISOBIT_F32),
+          narrow = prepare(device, "cast", ISOBIT_F32, ISOBIT_BF16)](void* a, void* b, void* out) {
+    std::vector<float> wide_a(patterns);
+    std::vector<float> wide_b(patterns);
+    widen(a, nullptr, wide_a.data());
+    widen(b, nullptr, wide_b.data());
+    compute(wide_a.data(), wide_b.data(), wide_a.data());
+    narrow(wide_a.data(), nullptr, out);
+  };
 }
 
 struct Sweep {
-  int64_t wrong_as_bf16 = 0;
+  int64_t wrong = 0;
   int flags = 0;
+
+  [[nodiscard]] bool passes() const { return wrong == 0 && flags == 0; }
 };
 
-// Pairs every 16-bit pattern with every `step`th other.
-Sweep sweep(const isobit_plugin& table, isobit_plugin_device* device, const std::string& op,
-            Dtype dtype, int64_t step) {
-  const std::vector<Layout> layouts(2, contiguous_layout(dtype, Shape{patterns}));
-  const isobit_request request{.size = sizeof request,
-                               .op = op.c_str(),
-                               .inputs = layouts.data(),
-                               .outputs = layouts.data(),
-                               .input_count = 2,
-                               .output_count = 1,
-                               .threads = 1};
-  isobit_plugin_kernel* kernel = nullptr;
-  uint64_t workspace = 0;
-  REQUIRE(table.prepare(device, &request, &kernel, &workspace) == ISOBIT_OK);
+// Pairs every bf16 pattern with every `step`th other.
+Sweep sweep(const std::string& op, const RawKernel& kernel, int64_t step) {
   std::vector<uint16_t> twice(2 * patterns);
   std::iota(twice.begin(), twice.end(), 0);
   std::vector<uint16_t> results(patterns);
   const auto expected = op == "add" ? isobit_bf16_add : isobit_bf16_mul;
   Sweep found;
   for (int64_t shift = 0; shift < patterns; shift += step) {
-    const std::array bindings{bind(twice.data()), bind(twice.data() + shift), bind(results.data())};
-    const isobit_arguments arguments{
-        .size = sizeof arguments, .inputs = bindings.data(), .outputs = &bindings[2]};
     std::feclearexcept(FE_ALL_EXCEPT);
-    table.launch(kernel, &arguments);
+    kernel(twice.data(), twice.data() + shift, results.data());
     found.flags |= std::fetestexcept(FE_ALL_EXCEPT);
     for (int64_t at = 0; at < patterns; ++at)
-      found.wrong_as_bf16 += results[at] != expected(twice[at], twice[at + shift]) ? 1 : 0;
+      found.wrong += results[at] != expected(twice[at], twice[at + shift]) ? 1 : 0;
   }
-  table.destroy(kernel);
   return found;
 }
+
+// Emulators and sanitizers ask for fewer pairs.
+int64_t sweep_step() { return std::getenv("ISOBIT_TEST_BRIEFLY") != nullptr ? 4099 : 127; }
 
 }  // namespace
 
 TEST_CASE("bf16 add and mul raise no floating-point flag on any instruction set") {
-  const isobit_plugin& table = cpu_table();
-  int checked = 0;
-  for (const char* isa : {"scalar", "sse4", "avx2", "avx512", "neon"}) {
-    const isobit_option option{"isa", isa};
-    isobit_plugin_device* device = nullptr;
-    if (table.open(0, &option, 1, &device) == ISOBIT_UNSUPPORTED) continue;
+  for (const auto& [isa, device] : open_devices()) {
     for (const char* op : {"add", "mul"}) {
-      INFO(isa << " " << op);
-      const Sweep found = sweep(table, device, op, ISOBIT_BF16, 127);
-      CHECK(found.wrong_as_bf16 == 0);
-      CHECK(found.flags == 0);
-      // f16 does go through f32, which shows that the flags would tell.
-      CHECK(sweep(table, device, op, ISOBIT_F16, 4099).flags != 0);
+      const Sweep found = sweep(op, prepare(device, op, ISOBIT_BF16, ISOBIT_BF16), sweep_step());
+      CAPTURE(isa, op, found.wrong, found.flags);
+      CHECK(found.passes());
     }
-    table.close(device);
-    ++checked;
   }
-  REQUIRE(checked > 0);
+}
+
+TEST_CASE("a bf16 kernel that widens to f32 has the right outputs, and fails by its flags") {
+  for (const auto& [isa, device] : open_devices()) {
+    for (const char* op : {"add", "mul"}) {
+      const Sweep found = sweep(op, widening(device, op), 4099);
+      CAPTURE(isa, op);
+      CHECK(found.wrong == 0);
+      CHECK((found.flags & FE_INEXACT) != 0);
+      CHECK_FALSE(found.passes());
+    }
+  }
 }

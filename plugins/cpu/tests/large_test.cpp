@@ -6,7 +6,7 @@
 using namespace isobit;
 using namespace isobit::testing;
 
-TEST_CASE("outputs that bypass the caches are whole at any alignment") {
+TEST_CASE("outputs that bypass the caches are whole at any alignment", "[cpu]") {
   constexpr int64_t count = 9'000'001;
   std::vector<float> ramp(count + 3);
   std::iota(ramp.begin(), ramp.end(), 0.0F);

@@ -1,9 +1,8 @@
 """Whether a reference's output agrees with isobit's exact one; docs/references.md has the bound."""
 
-import ml_dtypes
 import numpy as np
 from numpy_reference import FUNCTIONS
-from reference_cases import ELEMENTWISE, Array, Case
+from reference_cases import ELEMENTWISE, Array, Case, limits_of
 
 
 def bound(case: Case, exact: Array) -> Array:
@@ -18,7 +17,7 @@ def bound(case: Case, exact: Array) -> Array:
     gamma = np.expm1(roundings * np.log1p(2.0**-24))
     summing = gamma * function(*magnitudes, **case.attributes) + roundings * (1 + gamma) * 2.0**-149
 
-    limits = ml_dtypes.finfo(exact.dtype)
+    limits = limits_of(exact.dtype)
     unit, least = float(limits.eps) / 2, float(limits.smallest_subnormal)
     result = (np.abs(exact.astype(np.float64)) + least / 2) / (1 - unit)
     # The last factor covers the roundings in working this out in f64.

@@ -60,7 +60,7 @@ def compute(case: Case, accumulator: Any) -> Array:
 
 def fixture_bytes(dtype: str) -> bytes:
     """These sums are exact in f64, so no processor's order of additions changes a bit."""
-    tensors = {}
+    tensors: dict[str, Array] = {}
     for case in (case for op in OPS for case in cases_of(op, dtype)):
         tensors |= {f"{case.name}.input{at}": array for at, array in enumerate(case.inputs)}
         tensors[f"{case.name}.output"] = compute(case, np.float64)

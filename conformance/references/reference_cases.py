@@ -16,6 +16,10 @@ ELEMENTWISE = ("add", "mul")
 OPS = (*ELEMENTWISE, "sum", "mean", "matmul", "conv2d")
 
 
+def limits_of(dtype: np.dtype[Any]) -> Any:
+    return ml_dtypes.finfo(dtype)  # type: ignore[no-untyped-call]
+
+
 @dataclass(frozen=True)
 class Case:
     op: str
@@ -53,7 +57,7 @@ class Source:
         return np.abs(self.signed(*shape))
 
     def edges(self) -> Array:
-        limits = ml_dtypes.finfo(self.dtype)
+        limits = limits_of(self.dtype)
         step, least = float(limits.eps), float(limits.smallest_subnormal)
         normal = float(limits.smallest_normal)
         values = [0, least, 3 * least, normal - least, normal, step / 2, 0.5, 1, 1 + step, 1.5]

@@ -21,7 +21,6 @@ constexpr int stored_diagonal = 131;
 // The getter and the setter of each library that has one thread count for the process.
 constexpr std::pair<const char*, const char*> process_thread_counts[] = {
     {"openblas_get_num_threads", "openblas_set_num_threads"},
-    {"flexiblas_get_num_threads", "flexiblas_set_num_threads"},
     {"bli_thread_get_num_threads", "bli_thread_set_num_threads"}};
 
 template <class Function>

@@ -1,3 +1,4 @@
+import collections
 import os
 import shutil
 from pathlib import Path
@@ -30,11 +31,16 @@ def on(library):
 @every_blas
 def test_a_blas_conforms_in_fast_mode(name):
     (device,) = isobit_json("conform", "--mode=fast", *blas_flags(name))["devices"]
+    statuses = collections.defaultdict(set)
+    for case in device["cases"]:
+        op, dtype, _, label = case["name"].split("/", 3)
+        # The host answers an empty output without the plugin.
+        if label not in ("empty", "no-outputs", "no-images"):
+            statuses[op, dtype].add(case["status"])
     for op in ["add", "mul", "sum", "mean", "matmul", "conv2d"]:
         for dtype in ["f32", "f16", "bf16"]:
-            cases = [case for case in device["cases"] if case["name"].startswith(f"{op}/{dtype}/")]
             expected = "unsupported" if op in ("add", "mul") and dtype == "bf16" else "passed"
-            assert {case["status"] for case in cases} == {expected}, (op, dtype)
+            assert statuses[op, dtype] == {expected}, (op, dtype)
 
 
 @every_blas

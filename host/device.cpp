@@ -19,6 +19,18 @@ uint32_t parse_index(std::string_view id) {
   return index;
 }
 
+const Plugin& plugin_with(std::string_view id, uint32_t index) {
+  const Plugin& plugin = find_plugin(id.substr(0, id.find(':')));
+  const isobit_plugin_info& info = plugin.info();
+  if (info.device_count == 0) {
+    fail(ISOBIT_UNSUPPORTED, "{} has no device: {}", info.name, info.no_device_reason);
+  }
+  if (index >= info.device_count) {
+    invalid("there is no device {}; the last is {}", id, plugin.devices().back().id);
+  }
+  return plugin;
+}
+
 }  // namespace
 
 Memory::Memory(const Device& device, uint64_t bytes) : device_(device), bytes_(bytes) {
@@ -66,15 +78,7 @@ void Memory::read(uint64_t offset, void* target, uint64_t bytes) const {
 
 std::shared_ptr<Device> Device::open(std::string_view id, const Options& options) {
   const uint32_t index = parse_index(id);
-  const Plugin& plugin = find_plugin(id.substr(0, id.find(':')));
-  const isobit_plugin_info& info = plugin.info();
-  if (info.device_count == 0) {
-    fail(ISOBIT_UNSUPPORTED, "{} has no device: {}", info.name, info.no_device_reason);
-  }
-  if (index >= info.device_count) {
-    invalid("there is no device {}; the last is {}", id, plugin.devices().back().id);
-  }
-
+  const Plugin& plugin = plugin_with(id, index);
   static auto* const opened = new std::vector<std::weak_ptr<Device>>;
   const std::lock_guard loading(loading_mutex());
   for (const std::weak_ptr<Device>& entry : *opened) {
@@ -84,24 +88,54 @@ std::shared_ptr<Device> Device::open(std::string_view id, const Options& options
       return device;
     }
   }
-  auto device = std::make_shared<Device>(plugin, index, options);
+  auto device = std::make_shared<Device>(plugin, plugin.table(), index, options);
   const std::lock_guard lock(state_mutex());
   std::erase_if(*opened, [](const std::weak_ptr<Device>& entry) { return entry.expired(); });
   opened->push_back(device);
   return device;
 }
 
-Device::Device(const Plugin& plugin, uint32_t index, const Options& options)
-    : plugin_(plugin), description_(plugin.devices()[index]), options_(options) {
+std::shared_ptr<Device> Device::open_layered(std::string_view id, const Options& options,
+                                             isobit_layer layer, void* context) {
+  const uint32_t index = parse_index(id);
+  const Plugin& plugin = plugin_with(id, index);
+  isobit_plugin table = plugin.table();
+  table.size = sizeof table;
+  layer(context, &plugin.info(), &table);
+  in_context("the layer", [&] { check_table(table); });
+  const std::lock_guard loading(loading_mutex());
+  return std::make_shared<Device>(plugin, table, index, options);
+}
+
+Device::Device(const Plugin& plugin, const isobit_plugin& table, uint32_t index, const Options& options)
+    : plugin_(plugin), table_(table), description_(plugin.devices()[index]), options_(options) {
   const std::vector<isobit_option> views = views_of(options);
-  call([&](const isobit_plugin& table, isobit_plugin_device*) {
-    return table.open(index, views.data(), static_cast<uint32_t>(views.size()), &raw_);
+  call([&](const isobit_plugin& functions, isobit_plugin_device*) {
+    return functions.open(index, views.data(), static_cast<uint32_t>(views.size()), &raw_);
   });
 }
 
 Device::~Device() {
   idle_workspaces_.clear();
   dispose([](const isobit_plugin& table, isobit_plugin_device* raw) { table.close(raw); });
+}
+
+isobit_bound Device::declared_bound(const char* op, Dtype dtype) const {
+  isobit_bound bound{};
+  call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
+    const auto extension = find_extension<isobit_bounds_extension>(table, ISOBIT_BOUNDS_EXTENSION,
+                                                                   ISOBIT_BOUNDS_VERSION);
+    const isobit_bound* found = extension.find == nullptr ? nullptr : extension.find(raw, op, dtype);
+    if (found == nullptr) return ISOBIT_OK;
+    bound = read_sized(found);
+    const isobit_dtype_info* accumulator = isobit_describe_dtype(bound.accumulator);
+    if (accumulator == nullptr || accumulator->type_class != ISOBIT_CLASS_FLOAT) {
+      fail(ISOBIT_INTERNAL, "its bound for {} has the accumulator {}, which is no float type", op,
+           bound.accumulator);
+    }
+    return ISOBIT_OK;
+  });
+  return bound;
 }
 
 void Device::throw_lost_in_fork() {

@@ -1,7 +1,11 @@
 // An open device and its memory.
 #pragma once
 
+#include <isobit/draft/layer.h>
+#include <isobit/extensions/bounds.h>
+
 #include <isobit/cpp/attribute.hpp>
+#include <isobit/cpp/layout.hpp>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -42,21 +46,25 @@ class Device {
 
   // Gives the device that is already open with this id and these options, if there is one.
   static std::shared_ptr<Device> open(std::string_view id, const Options& options);
+  static std::shared_ptr<Device> open_layered(std::string_view id, const Options& options,
+                                              isobit_layer layer, void* context);
 
-  Device(const Plugin& plugin, uint32_t index, const Options& options);
+  Device(const Plugin& plugin, const isobit_plugin& table, uint32_t index, const Options& options);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
   ~Device();
 
   [[nodiscard]] const std::string& id() const { return description_.id; }
   [[nodiscard]] const isobit_device_info& info() const { return description_.info; }
+  // All zero if the plugin declares none.
+  [[nodiscard]] isobit_bound declared_bound(const char* op, Dtype dtype) const;
 
   // Runs function(table, device), which returns a status, and throws if that is a failure.
   template <class Function>
   void call(Function function) const {
     in_context(id(), [&] {
       if (lost_in_fork()) throw_lost_in_fork();
-      call_plugin([&] { return function(plugin_.table(), raw_); });
+      call_plugin([&] { return function(table_, raw_); });
     });
   }
 
@@ -64,7 +72,7 @@ class Device {
   template <class Function>
   void dispose(Function function) const noexcept {
     const DefaultFloatEnvironment environment;
-    if (!lost_in_fork()) function(plugin_.table(), raw_);
+    if (!lost_in_fork()) function(table_, raw_);
   }
 
   // Workspaces are lent for one launch, so that all kernels share a few of them.
@@ -80,6 +88,7 @@ class Device {
   [[noreturn]] static void throw_lost_in_fork();
 
   const Plugin& plugin_;
+  isobit_plugin table_;
   const DeviceDescription& description_;
   Options options_;
   isobit_plugin_device* raw_ = nullptr;

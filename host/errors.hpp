@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <isobit/cpp/error.hpp>
+#include <isobit/cpp/sized.hpp>
 #include <span>
 #include <string>
 #include <string_view>
@@ -57,16 +58,6 @@ template <class T>
 std::span<T> required_list(T* first, size_t count, const char* name) {
   if (first == nullptr && count != 0) invalid("{} is NULL", name);
   return {first, count};
-}
-
-// Copies a struct that starts with its size, from a caller of any age.
-template <class T>
-T read_sized(const T* source) {
-  T result{};
-  uint32_t size = 0;
-  std::memcpy(&size, source, sizeof size);
-  std::memcpy(&result, source, size < sizeof result ? size : sizeof result);
-  return result;
 }
 
 // "unknown op 'matmal'; did you mean 'matmul'? (known: add, ...)"

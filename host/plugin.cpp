@@ -36,6 +36,8 @@ const boost::dll::shared_library& open_for_good(const std::filesystem::path& pat
   return libraries->emplace_back(std::move(library));
 }
 
+}  // namespace
+
 void check_table(const isobit_plugin& table) {
   if (table.abi_major != ISOBIT_ABI_MAJOR) {
     invalid("built for ABI version {}, but this host has version {}", table.abi_major,
@@ -55,8 +57,6 @@ void check_table(const isobit_plugin& table) {
     invalid("its name '{}' must consist of lower-case letters, digits, '_' and '-'", name);
   }
 }
-
-}  // namespace
 
 const isobit_host& host_table() {
   static constexpr isobit_host table{

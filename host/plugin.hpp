@@ -6,6 +6,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <isobit/cpp/sized.hpp>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,16 @@ const isobit_host& host_table();
 
 // Loads the file for good, and returns a copy of its table, checked and zero-extended.
 isobit_plugin load_table(const std::filesystem::path& absolute_path);
+
+// Throws unless it has this ABI's major version, a valid name and the required functions.
+void check_table(const isobit_plugin& table);
+
+// A copy of the extension's table, which is all zero if the plugin lacks it.
+template <class Extension>
+Extension find_extension(const isobit_plugin& table, const char* name, uint32_t version) {
+  const void* found = table.extension == nullptr ? nullptr : table.extension(name, version);
+  return found == nullptr ? Extension{} : read_sized(static_cast<const Extension*>(found));
+}
 
 [[noreturn]] void throw_plugin_failure(isobit_status status);
 

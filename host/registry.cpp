@@ -77,6 +77,28 @@ class Registry {
     return listing;
   }
 
+  std::vector<fs::path> find_files() {
+    std::vector<fs::path> found;
+    for (const fs::path& folder : folders()) {
+      std::vector<fs::path> files;
+      std::error_code failure;
+      for (fs::directory_iterator entry(folder, failure); !failure && entry != end(entry);
+           entry.increment(failure)) {
+        files.push_back(entry->path());
+      }
+      if (failure) reject(folder, "the folder cannot be read: " + failure.message());
+      std::ranges::sort(files);
+      for (const fs::path& file : files) {
+        if (file.extension() == ".so") {
+          found.push_back(file);
+        } else if (!fs::is_directory(file, failure)) {
+          reject(file, "its name does not end in .so");
+        }
+      }
+    }
+    return found;
+  }
+
  private:
   [[nodiscard]] const Plugin* loaded(std::string_view name) const {
     const auto found = std::ranges::find(
@@ -125,23 +147,7 @@ class Registry {
   }
 
   void load_all() {
-    for (const fs::path& folder : folders()) {
-      std::vector<fs::path> files;
-      std::error_code failure;
-      for (fs::directory_iterator entry(folder, failure); !failure && entry != end(entry);
-           entry.increment(failure)) {
-        files.push_back(entry->path());
-      }
-      if (failure) reject(folder, "the folder cannot be read: " + failure.message());
-      std::ranges::sort(files);
-      for (const fs::path& file : files) {
-        if (file.extension() == ".so") {
-          try_file(file);
-        } else if (!fs::is_directory(file, failure)) {
-          reject(file, "its name does not end in .so");
-        }
-      }
-    }
+    for (const fs::path& file : find_files()) try_file(file);
   }
 
   fs::path installed_folder_ = find_installed_folder();
@@ -176,6 +182,11 @@ const Plugin& find_plugin(std::string_view name) {
 Listing list_plugins() {
   const std::lock_guard lock(loading_mutex());
   return registry().list();
+}
+
+std::vector<fs::path> list_plugin_files() {
+  const std::lock_guard lock(loading_mutex());
+  return registry().find_files();
 }
 
 }  // namespace isobit::host

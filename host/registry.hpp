@@ -25,5 +25,6 @@ const Plugin& load_plugin(const std::filesystem::path& path);
 // Loads the file named for the plugin, and the others only if that gives none.
 const Plugin& find_plugin(std::string_view name);
 Listing list_plugins();
+std::vector<std::filesystem::path> list_plugin_files();
 
 }  // namespace isobit::host

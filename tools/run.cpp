@@ -92,7 +92,8 @@ int run_op(const Arguments& arguments) {
 
   const Tensor& output = outputs.front();
   const std::string digest = digest_text(output.digest());
-  if (path) save(*path, output);
+  std::optional<PendingFile> file;
+  if (path) file.emplace(*path).write(output);
   if (arguments.has("json")) {
     print_json({{"dtype", dtype_name(output.dtype())},
                 {"shape", output.shape()},
@@ -106,6 +107,8 @@ int run_op(const Arguments& arguments) {
                  {"digest", digest},
                  {"time", duration_text(median(times)) + " on " + device.id()}});
   }
+  finish_output();
+  if (file) file->commit();
   return 0;
 }
 

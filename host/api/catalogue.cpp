@@ -42,3 +42,18 @@ isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype
     const Kernel prepared(find_handle<Device>(device.handle), call, operands, input_count);
   });
 }
+
+isobit_status isobit_declared_bound(isobit_device device, const char* op, isobit_dtype dtype,
+                                    isobit_bound* bound) {
+  return guarded([&] {
+    const uint32_t size = required(bound, "bound").size;
+    if (size < ISOBIT_SIZE_THROUGH(isobit_bound, accumulator)) {
+      invalid("bound.size is {}; set it to sizeof(isobit_bound)", size);
+    }
+    if (!is_vendor_op(required_text(op, "op"))) find_op(op);
+    isobit::describe(dtype);
+    isobit_bound found = find_handle<Device>(device.handle)->declared_bound(op, dtype);
+    found.size = std::min<uint32_t>(size, sizeof found);
+    std::memcpy(bound, &found, found.size);
+  });
+}

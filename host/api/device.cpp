@@ -4,20 +4,39 @@
 
 using namespace isobit::host;
 
+namespace {
+
+isobit::Options read_options(const isobit_option* options, uint32_t count) {
+  isobit::Options settings;
+  for (const auto& [key, value] : required_list(options, count, "options")) {
+    if (!settings
+             .emplace(required_text(key, "an option's key"),
+                      required_text(value, "an option's value"))
+             .second) {
+      invalid("the option {} is given twice", key);
+    }
+  }
+  return settings;
+}
+
+}  // namespace
+
 isobit_status isobit_open(const char* id, const isobit_option* options, uint32_t option_count,
                           isobit_device* device) {
   return guarded([&] {
     isobit_device& result = required(device, "device");
-    isobit::Options settings;
-    for (const auto& [key, value] : required_list(options, option_count, "options")) {
-      if (!settings
-               .emplace(required_text(key, "an option's key"),
-                        required_text(value, "an option's value"))
-               .second) {
-        invalid("the option {} is given twice", key);
-      }
-    }
-    result = {add_handle(Device::open(required_text(id, "id"), settings))};
+    result = {add_handle(Device::open(required_text(id, "id"), read_options(options, option_count)))};
+  });
+}
+
+isobit_status isobit_open_layered(const char* id, const isobit_option* options,
+                                  uint32_t option_count, isobit_layer layer, void* context,
+                                  isobit_device* device) {
+  return guarded([&] {
+    isobit_device& result = required(device, "device");
+    result = {add_handle(Device::open_layered(required_text(id, "id"),
+                                              read_options(options, option_count),
+                                              required(layer, "layer"), context))};
   });
 }
 

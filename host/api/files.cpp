@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "host/files/formats.hpp"
 #include "host/transfer.hpp"
@@ -54,7 +55,7 @@ View load(const std::shared_ptr<Device>& device, std::string_view path, Dtype ra
   return view;
 }
 
-void save(std::string_view path, std::span<const isobit_tensor> tensors, const char* const* names) {
+void write_tensors(OutputFile& file, std::string_view path, std::span<const isobit_tensor> tensors, const char* const* names) {
   std::vector<View> views;
   std::vector<NamedLayout> contents;
   for (const isobit_tensor& tensor : tensors) {
@@ -65,13 +66,38 @@ void save(std::string_view path, std::span<const isobit_tensor> tensors, const c
     views.push_back(View::of(tensor));
   }
   const std::string header = format_of(path).make_header(contents);
-  OutputFile file(path);
   file.write(std::as_bytes(std::span(header)));
   for (const View& view : views) {
     stream_out(view, [&](std::span<const std::byte> piece) { file.write(piece); });
   }
-  file.commit();
 }
+
+class PendingFile {
+ public:
+  static constexpr HandleKind handle_kind = HandleKind::file;
+
+  explicit PendingFile(std::string_view path) : path_(path), file_(path_) {}
+
+  // Runs step(file, path). A file with a piece missing must never be committed.
+  template <class Step>
+  void advance(Step step) {
+    in_context(path_, [&] {
+      if (!std::exchange(usable_, false)) invalid("it was committed, or a write to it failed");
+      step(file_, path_);
+      usable_ = true;
+    });
+  }
+
+  void commit() {
+    advance([](OutputFile& file, std::string_view) { file.commit(); });
+    usable_ = false;
+  }
+
+ private:
+  std::string path_;
+  OutputFile file_;
+  bool usable_ = true;
+};
 
 }  // namespace
 }  // namespace isobit::host
@@ -91,8 +117,11 @@ isobit_status isobit_load(isobit_device device, const char* path, isobit_dtype r
 isobit_status isobit_save(const char* path, const isobit_tensor* tensors, const char* const* names,
                           uint32_t count) {
   return guarded([&] {
-    in_context(required_text(path, "path"),
-               [&] { save(path, required_list(tensors, count, "tensors"), names); });
+    in_context(required_text(path, "path"), [&] {
+      OutputFile file(path);
+      write_tensors(file, path, required_list(tensors, count, "tensors"), names);
+      file.commit();
+    });
   });
 }
 
@@ -103,4 +132,37 @@ isobit_status isobit_check_format(const char* path, isobit_dtype dtype) {
       format_of(path).make_header({&sample, 1});
     });
   });
+}
+
+isobit_status isobit_begin_file(const char* path, isobit_file* file) {
+  return guarded([&] {
+    isobit_file& result = required(file, "file");
+    if (required_text(path, "path").empty()) invalid("the file's name is empty");
+    in_context(path, [&] { result = {add_handle(std::make_shared<PendingFile>(path))}; });
+  });
+}
+
+isobit_status isobit_append_bytes(isobit_file file, const void* source, uint64_t bytes) {
+  return guarded([&] {
+    find_handle<PendingFile>(file.handle)->advance([&](OutputFile& output, std::string_view) {
+      output.write(required_list(static_cast<const std::byte*>(source), bytes, "source"));
+    });
+  });
+}
+
+isobit_status isobit_append_tensors(isobit_file file, const isobit_tensor* tensors,
+                                    const char* const* names, uint32_t count) {
+  return guarded([&] {
+    find_handle<PendingFile>(file.handle)->advance([&](OutputFile& output, std::string_view path) {
+      write_tensors(output, path, required_list(tensors, count, "tensors"), names);
+    });
+  });
+}
+
+isobit_status isobit_commit_file(isobit_file file) {
+  return guarded([&] { find_handle<PendingFile>(file.handle)->commit(); });
+}
+
+isobit_status isobit_close_file(isobit_file file) {
+  return guarded([&] { remove_handle(HandleKind::file, file.handle); });
 }

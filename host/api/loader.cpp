@@ -28,3 +28,10 @@ isobit_status isobit_list_plugins(isobit_plugin_visitor visit_plugin,
     }
   });
 }
+
+isobit_status isobit_list_plugin_files(isobit_path_visitor visit, void* context) {
+  return guarded([&] {
+    required(visit, "visit");
+    for (const std::filesystem::path& file : list_plugin_files()) visit(context, file.c_str());
+  });
+}

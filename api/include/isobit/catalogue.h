@@ -4,6 +4,7 @@
 
 #include <isobit/device.h>
 #include <isobit/dtype.h>
+#include <isobit/extensions/bounds.h>
 
 typedef struct isobit_attribute_info {
   uint32_t size;
@@ -43,5 +44,10 @@ ISOBIT_EXPORT isobit_status isobit_find_dtype(const char* name, isobit_dtype* dt
 /* Whether the device prepares a small exact call of this op: ISOBIT_OK, or ISOBIT_UNSUPPORTED. */
 ISOBIT_EXPORT isobit_status isobit_supports(isobit_device device, const char* op,
                                             isobit_dtype dtype);
+
+/* What the device declares for fast mode in place of the published bound. Set `bound->size` first.
+ * Where it declares nothing, the accumulator is ISOBIT_NO_DTYPE. */
+ISOBIT_EXPORT isobit_status isobit_declared_bound(isobit_device device, const char* op,
+                                                  isobit_dtype dtype, isobit_bound* bound);
 
 #endif

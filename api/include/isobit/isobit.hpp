@@ -7,4 +7,5 @@
 #include <isobit/cpp/device.hpp>
 #include <isobit/cpp/loader.hpp>
 #include <isobit/cpp/ops.hpp>
+#include <isobit/cpp/pending_file.hpp>
 #include <isobit/cpp/tensor.hpp>

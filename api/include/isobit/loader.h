@@ -35,4 +35,9 @@ ISOBIT_EXPORT isobit_status isobit_list_plugins(isobit_plugin_visitor visit_plug
                                                 isobit_rejection_visitor visit_rejection,
                                                 void* context);
 
+/* Visits each file that the search would load, in its order, and loads none. A program can then try
+ * each in a process of its own. */
+typedef void (*isobit_path_visitor)(void* context, const char* path);
+ISOBIT_EXPORT isobit_status isobit_list_plugin_files(isobit_path_visitor visit, void* context);
+
 #endif

@@ -2,7 +2,8 @@
  *
  * A plugin named NAME is a shared object called isobit_NAME.so, and never links the host. The host
  * calls it in the default floating-point environment, from any thread, and from several at once.
- * A function that fails calls the host's `fail`, and leaves nothing to release. */
+ * Each function leaves the rounding mode and flush-to-zero as it found them. One that fails calls
+ * the host's `fail`, and leaves nothing to release. */
 #ifndef ISOBIT_PLUGIN_H
 #define ISOBIT_PLUGIN_H
 
@@ -31,7 +32,8 @@ typedef struct isobit_plugin {
   /* Called after all of the device's memory and kernels are gone. */
   void (*close)(isobit_plugin_device* device);
 
-  /* `bytes` is at least 1. The contents are undefined. The host owns it until `release`. */
+  /* `bytes` is at least 1; too many is ISOBIT_OUT_OF_MEMORY. The contents are undefined. The host
+   * owns it until `release`. */
   isobit_status (*allocate)(isobit_plugin_device* device, uint64_t bytes,
                             isobit_plugin_memory** memory);
   void (*release)(isobit_plugin_device* device, isobit_plugin_memory* memory);
@@ -48,7 +50,8 @@ typedef struct isobit_plugin {
   isobit_status (*prepare)(isobit_plugin_device* device, const isobit_request* request,
                            isobit_plugin_kernel** kernel, uint64_t* workspace_bytes);
   /* Allocates nothing. With no queue, returns when the outputs are written. Several threads may
-   * launch one kernel at once. After a failure the outputs are undefined. */
+   * launch one kernel at once. It is too late for ISOBIT_UNSUPPORTED. After a failure the outputs
+   * are undefined. */
   isobit_status (*launch)(isobit_plugin_kernel* kernel, const isobit_arguments* arguments);
   void (*destroy)(isobit_plugin_kernel* kernel);
 

@@ -11,6 +11,7 @@
 //   }
 #pragma once
 
+#include <isobit/extensions/bounds.h>
 #include <isobit/plugin.h>
 
 #include <algorithm>
@@ -18,6 +19,7 @@
 #include <initializer_list>
 #include <isobit/cpp/attribute.hpp>
 #include <isobit/cpp/layout.hpp>
+#include <isobit/cpp/sized.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -37,7 +39,7 @@ struct DeviceInfo {
 // Valid during Device::prepare only.
 class Request {
  public:
-  explicit Request(const isobit_request& raw) : raw_(raw) {}
+  explicit Request(const isobit_request& raw) : raw_(read_sized(&raw)) {}
 
   [[nodiscard]] const isobit_request& raw() const { return raw_; }
   [[nodiscard]] std::string_view op() const { return raw_.op; }
@@ -74,7 +76,7 @@ class Request {
     return {raw_.attributes, raw_.attribute_count};
   }
 
-  const isobit_request& raw_;
+  isobit_request raw_;
 };
 
 // Each member keeps the contract of its namesake in isobit_plugin.
@@ -93,6 +95,11 @@ class Device {
   virtual void write(isobit_binding target, std::span<const std::byte> source) = 0;
   virtual void read(isobit_binding source, std::span<std::byte> target) = 0;
   virtual std::unique_ptr<Kernel> prepare(const Request& request) = 0;
+  // As `find` in isobit_bounds_extension.
+  [[nodiscard]] virtual const isobit_bound* declared_bound(std::string_view /*op*/,
+                                                           Dtype /*dtype*/) const noexcept {
+    return nullptr;
+  }
 };
 
 template <class Backend>
@@ -103,6 +110,10 @@ const isobit_plugin* table(const isobit_host* given_host) {
   static constexpr auto self = [](isobit_plugin_device* raw) {
     return reinterpret_cast<Device*>(raw);
   };
+  static const isobit_bounds_extension bounds{
+      sizeof bounds, 0, [](isobit_plugin_device* device, const char* op, Dtype dtype) {
+        return self(device)->declared_bound(op, dtype);
+      }};
   static const isobit_plugin functions{
       .size = sizeof(isobit_plugin),
       .abi_major = ISOBIT_ABI_MAJOR,
@@ -162,10 +173,14 @@ const isobit_plugin* table(const isobit_host* given_host) {
           },
       .launch =
           [](isobit_plugin_kernel* kernel, const isobit_arguments* arguments) {
-            return guarded([&] { reinterpret_cast<Kernel*>(kernel)->launch(*arguments); });
+            return guarded([&] { reinterpret_cast<Kernel*>(kernel)->launch(read_sized(arguments)); });
           },
       .destroy = [](isobit_plugin_kernel* kernel) { delete reinterpret_cast<Kernel*>(kernel); },
-      .extension = nullptr,
+      .extension = [](const char* name, uint32_t version) -> const void* {
+        const bool known =
+            std::string_view(name) == ISOBIT_BOUNDS_EXTENSION && version == ISOBIT_BOUNDS_VERSION;
+        return known ? &bounds : nullptr;
+      },
   };
   return &functions;
 }

@@ -49,7 +49,7 @@ static void close_device(isobit_plugin_device* device) {}
 
 static isobit_status allocate(isobit_plugin_device* device, uint64_t bytes,
                               isobit_plugin_memory** memory) {
-  *memory = malloc(bytes);
+  *memory = bytes >> 40 == 0 ? malloc(bytes) : NULL;
   return *memory != NULL ? ISOBIT_OK : host->fail(ISOBIT_OUT_OF_MEMORY, "malloc failed");
 }
 

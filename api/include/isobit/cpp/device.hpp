@@ -5,6 +5,7 @@
 
 #include <isobit/cpp/attribute.hpp>
 #include <isobit/cpp/tensor.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -35,6 +36,15 @@ class Device {
     const isobit_status status = isobit_supports(raw(), op.c_str(), dtype);
     if (status != ISOBIT_UNSUPPORTED) check(status);
     return status == ISOBIT_OK;
+  }
+
+  // Nothing where fast mode keeps to the published bound.
+  [[nodiscard]] std::optional<isobit_bound> declared_bound(const std::string& op,
+                                                           Dtype dtype) const {
+    isobit_bound bound{sizeof bound, 0, ISOBIT_NO_DTYPE, 0};
+    check(isobit_declared_bound(raw(), op.c_str(), dtype, &bound));
+    if (bound.accumulator == ISOBIT_NO_DTYPE) return std::nullopt;
+    return bound;
   }
 
   // A tensor in C order whose contents are undefined.

@@ -41,6 +41,16 @@ inline PluginList list_plugins() {
   return list;
 }
 
+inline std::vector<std::string> list_plugin_files() {
+  std::vector<std::string> paths;
+  check(isobit_list_plugin_files(
+      [](void* context, const char* path) {
+        static_cast<std::vector<std::string>*>(context)->emplace_back(path);
+      },
+      &paths));
+  return paths;
+}
+
 inline std::string device_id(const isobit_plugin_info& plugin, uint32_t index) {
   return std::string(plugin.name) + ":" + std::to_string(index);
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <bit>
-#include <cmath>
 #include <limits>
 
 namespace isobit::conformance {
@@ -48,6 +46,12 @@ uint64_t rank_of(Part part) {
                                                                                : part.bits;
 }
 
+uint64_t distance(Part x, Part y) {
+  if (is_nan(x) != is_nan(y)) return std::numeric_limits<uint64_t>::max();
+  const uint64_t steps = std::max(rank_of(x), rank_of(y)) - std::min(rank_of(x), rank_of(y));
+  return is_nan(x) ? std::min<uint64_t>(steps, 1) : steps;
+}
+
 std::string text_of(Part part) {
   if (const auto format = find_format(part.dtype)) {
     const double value = format->decode(part.bits);
@@ -85,61 +89,22 @@ std::vector<int64_t> offsets_of(const Layout& layout) {
   return offsets;
 }
 
-double FloatFormat::decode(uint64_t pattern) const {
-  const uint64_t magnitude = pattern & (sign() - 1);
-  const auto field = static_cast<int>(magnitude >> (precision - 1));
-  const uint64_t significand = magnitude % least_normal() + (field > 0 ? least_normal() : 0);
-  double value =
-      std::ldexp(static_cast<double>(significand), least_exponent() + std::max(field - 1, 0));
-  if (magnitude > infinity()) return std::numeric_limits<double>::quiet_NaN();
-  if (magnitude == infinity()) value = std::numeric_limits<double>::infinity();
-  return (pattern & sign()) != 0 ? -value : value;
-}
-
-uint64_t FloatFormat::encode(double value) const {
-  if (std::isnan(value)) return nan();
-  const uint64_t sign_bit = std::signbit(value) ? sign() : 0;
-  const auto magnitude = std::bit_cast<uint64_t>(std::fabs(value));
-  const int exponent = static_cast<int>(magnitude >> 52) - 1023;
-  if (exponent > max_exponent) return sign_bit | infinity();
-  if (exponent < min_exponent())
-    return sign_bit | static_cast<uint64_t>(std::ldexp(std::fabs(value), -least_exponent()));
-  return sign_bit |
-         (magnitude - (static_cast<uint64_t>(1023 - max_exponent) << 52)) >> (53 - precision);
-}
-
-std::optional<FloatFormat> find_format(Dtype dtype) {
-  static constexpr std::pair<Dtype, FloatFormat> formats[] = {{ISOBIT_F64, {53, 1023, 64}},
-                                                              {ISOBIT_F32, {24, 127, 32}},
-                                                              {ISOBIT_F16, {11, 15, 16}},
-                                                              {ISOBIT_BF16, {8, 127, 16}}};
-  for (const auto& [known, format] : formats) {
-    if (known == dtype) return format;
-  }
-  return std::nullopt;
-}
-
-FloatFormat format_of(Dtype dtype) {
-  if (const auto format = find_format(dtype)) return *format;
-  throw Error(ISOBIT_INTERNAL, "the oracle has no arithmetic for " + dtype_name(dtype));
+int64_t offset_at(const Layout& layout, int64_t index) {
+  int64_t offset = 0;
+  for (uint32_t axis = layout.rank; axis-- > 1; index /= layout.shape[axis])
+    offset += index % layout.shape[axis] * layout.strides[axis];
+  return layout.rank == 0 ? 0 : offset + index * layout.strides[0];
 }
 
 uint64_t ulp_distance(const Array& a, const Array& b, int64_t index) {
   if (a.dtype != ISOBIT_F4E2M1 &&
       std::memcmp(&a.bytes[index * a.width], &b.bytes[index * a.width], a.width) == 0)
     return 0;
+  if (a.dtype != ISOBIT_F4E2M1 && describe(a.dtype).type_class != ISOBIT_CLASS_COMPLEX)
+    return distance({a.dtype, a.bits(index)}, {a.dtype, b.bits(index)});
   const std::vector<Part> these = parts_of(a, index);
   const std::vector<Part> those = parts_of(b, index);
-  uint64_t largest = 0;
-  for (size_t part = 0; part < these.size(); ++part) {
-    const Part x = these[part];
-    const Part y = those[part];
-    uint64_t distance = std::max(rank_of(x), rank_of(y)) - std::min(rank_of(x), rank_of(y));
-    if (is_nan(x) != is_nan(y)) distance = std::numeric_limits<uint64_t>::max();
-    if (is_nan(x) && is_nan(y)) distance = std::min<uint64_t>(distance, 1);
-    largest = std::max(largest, distance);
-  }
-  return largest;
+  return std::max(distance(these.front(), those.front()), distance(these.back(), those.back()));
 }
 
 std::string value_text(const Array& array, int64_t index) {

@@ -5,9 +5,10 @@
 #include <cstddef>
 #include <cstring>
 #include <isobit/cpp/layout.hpp>
-#include <optional>
 #include <string>
 #include <vector>
+
+#include "conformance/format.hpp"
 
 namespace isobit::conformance {
 
@@ -20,11 +21,11 @@ struct Array {
   // Of elements up to 8 bytes.
   [[nodiscard]] uint64_t bits(int64_t index) const {
     uint64_t value = 0;
-    std::memcpy(&value, bytes.data() + index * width, std::min<size_t>(width, sizeof value));
+    move_element(&value, bytes.data() + index * width);
     return value;
   }
   void set_bits(int64_t index, uint64_t value) {
-    std::memcpy(bytes.data() + index * width, &value, std::min<size_t>(width, sizeof value));
+    move_element(bytes.data() + index * width, &value);
   }
   [[nodiscard]] Layout layout() const { return contiguous_layout(dtype, shape); }
 
@@ -33,33 +34,27 @@ struct Array {
   int64_t count = 0;
   int64_t width = 0;
   std::vector<std::byte> bytes;
+
+ private:
+  // Constant sizes compile to one move each.
+  void move_element(void* target, const void* source) const {
+    switch (width) {
+      case 1: std::memcpy(target, source, 1); break;
+      case 2: std::memcpy(target, source, 2); break;
+      case 4: std::memcpy(target, source, 4); break;
+      default: std::memcpy(target, source, 8);
+    }
+  }
 };
+
+inline bool same_bits(const Array& a, const Array& b) {
+  return a.bytes.size() == b.bytes.size() &&
+         (a.bytes.empty() || std::memcmp(a.bytes.data(), b.bytes.data(), a.bytes.size()) == 0);
+}
 
 // Each element's offset in the layout, in elements and in C order.
 std::vector<int64_t> offsets_of(const Layout& layout);
-
-// An IEEE 754 binary format.
-struct FloatFormat {
-  int precision;     // With the hidden bit.
-  int max_exponent;  // Of the largest binade.
-  int bits;
-
-  [[nodiscard]] int min_exponent() const { return 1 - max_exponent; }
-  // Of the smallest subnormal.
-  [[nodiscard]] int least_exponent() const { return min_exponent() - precision + 1; }
-  [[nodiscard]] uint64_t sign() const { return uint64_t{1} << (bits - 1); }
-  [[nodiscard]] uint64_t least_normal() const { return uint64_t{1} << (precision - 1); }
-  [[nodiscard]] uint64_t infinity() const { return sign() - least_normal(); }
-  [[nodiscard]] uint64_t nan() const { return infinity() + least_normal() / 2; }
-
-  [[nodiscard]] double decode(uint64_t pattern) const;
-  // Truncates, and overflows to infinity. Every NaN becomes nan().
-  [[nodiscard]] uint64_t encode(double value) const;
-};
-
-// Nothing unless the dtype is f64, f32, f16 or bf16.
-std::optional<FloatFormat> find_format(Dtype dtype);
-FloatFormat format_of(Dtype dtype);
+int64_t offset_at(const Layout& layout, int64_t index);
 
 // How many steps lie between two elements, of which the larger part counts if they are complex. The
 // two zeros are one step apart, and so are two different NaNs; a NaN is UINT64_MAX from a number.

@@ -107,7 +107,8 @@ std::shared_ptr<Device> Device::open_layered(std::string_view id, const Options&
   return std::make_shared<Device>(plugin, table, index, options);
 }
 
-Device::Device(const Plugin& plugin, const isobit_plugin& table, uint32_t index, const Options& options)
+Device::Device(const Plugin& plugin, const isobit_plugin& table, uint32_t index,
+               const Options& options)
     : plugin_(plugin), table_(table), description_(plugin.devices()[index]), options_(options) {
   const std::vector<isobit_option> views = views_of(options);
   call([&](const isobit_plugin& functions, isobit_plugin_device*) {
@@ -125,7 +126,8 @@ isobit_bound Device::declared_bound(const char* op, Dtype dtype) const {
   call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
     const auto extension = find_extension<isobit_bounds_extension>(table, ISOBIT_BOUNDS_EXTENSION,
                                                                    ISOBIT_BOUNDS_VERSION);
-    const isobit_bound* found = extension.find == nullptr ? nullptr : extension.find(raw, op, dtype);
+    const isobit_bound* found =
+        extension.find == nullptr ? nullptr : extension.find(raw, op, dtype);
     if (found == nullptr) return ISOBIT_OK;
     bound = read_sized(found);
     const isobit_dtype_info* accumulator = isobit_describe_dtype(bound.accumulator);

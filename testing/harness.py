@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("ISOBIT_BUILD", ROOT / "build"))
 TOYS = BUILD / "host/tests/plugins"
+BROKEN = BUILD / "conformance/broken"
 
 
 def isobit(*words, status=0, env=None, program=BUILD / "tools/isobit", **options):
@@ -34,6 +35,11 @@ def refusal(*words, **options):
     result = isobit(*words, status=2, **options)
     assert result.stdout == ""
     return result.stderr
+
+
+def broken(name):
+    """The flags that load one of the deliberately broken plugins."""
+    return ["--plugin", str(BROKEN / f"isobit_{name}.so")]
 
 
 def need_plugin(name):

@@ -4,6 +4,8 @@ if not catch2.found() or 'cpu' not in plugins
   subdir_done()
 endif
 
+test_programs += broken_plugins
+
 quick_build = ['optimization=0']
 catch_main = static_library('catch_main', 'main.cpp', dependencies: catch2, override_options: quick_build, build_by_default: false)
 
@@ -18,7 +20,7 @@ foreach name, sources : programs
   program = executable(
     name + '_test',
     sources,
-    cpp_args: [f'-DTOY_FOLDER="@toy_folder@"', '-DCPU_PLUGIN="@0@"'.format(plugins['cpu'].full_path())],
+    cpp_args: [f'-DTOY_FOLDER="@toy_folder@"', f'-DBROKEN_FOLDER="@broken_folder@"', '-DCPU_PLUGIN="@0@"'.format(plugins['cpu'].full_path())],
     link_with: catch_main,
     dependencies: [catch2, conformance, dl, threads],
     override_options: name == 'cpu' ? ['optimization=1'] : quick_build,

@@ -33,6 +33,7 @@ struct Command {
   const char* example;
   std::vector<Flag> flags;  // Besides --plugin, --json and --help.
   int (*run)(const Arguments&);
+  bool loads_plugins_itself = false;
 };
 
 class Arguments {

@@ -3,7 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "conformance/report.hpp"
+#include "conformance/reports/json.hpp"
+#include "conformance/reports/text.hpp"
 #include "tools/arguments.hpp"
 #include "tools/terminal.hpp"
 
@@ -11,6 +12,7 @@ namespace isobit::tool {
 namespace {
 
 using conformance::Array;
+using conformance::plain_text;
 
 bool is_report(const std::string& path) {
   return path.size() >= 5 && strcasecmp(path.c_str() + path.size() - 5, ".json") == 0;
@@ -24,10 +26,10 @@ int compare_reports(const Arguments& arguments) {
   std::string text;
   for (const auto& [name, digests] : differing) {
     Json& entry = cases.emplace_back(Json{{"name", name}});
-    text += name + "\n";
+    text += plain_text(name) + "\n";
     for (const auto& [device, digest] : digests) {
       entry["digests"].push_back({{"device", device}, {"digest", digest}});
-      text += fmt::format("  {}  {}\n", digest, device);
+      text += plain_text(fmt::format("  {}  {}", digest, device)) + "\n";
     }
   }
   if (arguments.has("json")) {
@@ -37,7 +39,7 @@ int compare_reports(const Arguments& arguments) {
                 {"not_shared", not_shared},
                 {"cases", cases}});
   } else {
-    print(fmt::format("{}{}: {} exact cases differ; {} are shared, and {} are not", printable(text),
+    print(fmt::format("{}{}: {} exact cases differ; {} are shared, and {} are not", text,
                       verdict_text(differing.empty(), differing.empty() ? "EQUAL" : "DIFFERENT"),
                       differing.size(), shared, not_shared));
   }

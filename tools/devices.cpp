@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/reports/text.hpp"
 #include "tools/arguments.hpp"
 #include "tools/terminal.hpp"
 
@@ -41,7 +42,8 @@ int list_devices(const Arguments& arguments) {
     return 0;
   }
   print_table(rows);
-  if (!notes.empty()) print(printable(fmt::format("\n{}", fmt::join(notes, "\n"))));
+  if (!notes.empty()) print("");
+  for (const std::string& note : notes) print(conformance::plain_text(note));
   return 0;
 }
 

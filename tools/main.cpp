@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "conformance/running/worker.hpp"
 #include "tools/arguments.hpp"
 #include "tools/terminal.hpp"
 
@@ -24,6 +25,10 @@ int dispatch(const std::vector<std::string>& words) {
                                       conform_command(), compare_command(), bench_command()};
   if (words.empty()) refuse("no command was given\n\n" + overview(commands));
   const std::string& name = words.front();
+  if (name == conformance::worker_argument) {
+    conformance::serve_parent();
+    return 0;
+  }
   if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
     print(name == "--version" ? fmt::format("isobit {}", isobit_version()) : overview(commands));
     return 0;
@@ -34,7 +39,7 @@ int dispatch(const std::vector<std::string>& words) {
       Arguments::parse(*command, {words.begin() + 1, words.end()});
   if (!arguments) return 0;
   claim_standard_output();
-  for (const std::string& file : arguments->all("plugin")) load_plugin(file);
+  if (!command->loads_plugins_itself) std::ranges::for_each(arguments->all("plugin"), load_plugin);
   return command->run(*arguments);
 }
 

@@ -6,6 +6,7 @@ tool = executable(
   'bench/measure.cpp',
   'compare.cpp',
   'conform.cpp',
+  'conform_summary.cpp',
   'devices.cpp',
   'main.cpp',
   'ops.cpp',

@@ -1,5 +1,6 @@
 #include "tools/terminal.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "conformance/reports/text.hpp"
 #include "tools/arguments.hpp"
 
 namespace isobit::tool {
@@ -15,7 +17,7 @@ namespace {
 
 std::FILE* results() {
   static std::FILE* const stream = [] {
-    std::FILE* copy = fdopen(dup(STDOUT_FILENO), "w");
+    std::FILE* copy = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
     if (copy == nullptr) refuse("standard output is closed");
     return copy;
   }();
@@ -40,7 +42,7 @@ void finish_output() {
 void print(const std::string& text) { std::fputs((text + "\n").c_str(), results()); }
 
 void print_json(const Json& document) {
-  print(document.dump(2, ' ', false, Json::error_handler_t::replace));
+  print(document.dump(2, ' ', true, Json::error_handler_t::replace));
 }
 
 void print_table(const std::vector<std::vector<std::string>>& rows) {
@@ -53,18 +55,17 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
   for (const auto& row : rows) {
     std::string line;
     for (size_t column = 0; column < row.size(); ++column)
-      line += fmt::format("{:{}}", printable(row[column]), widths[column] + 2);
+      line += fmt::format("{:{}}", conformance::plain_text(row[column]), widths[column] + 2);
     print(line.erase(line.find_last_not_of(' ') + 1));
   }
 }
 
 std::string printable(const std::string& text) {
-  std::string result = text;
-  for (char& letter : result) {
-    if (letter != '\n' && (static_cast<unsigned char>(letter) < ' ' || letter == '\x7F'))
-      letter = '?';
-  }
-  return result;
+  std::string result;
+  size_t start = 0;
+  for (size_t end = 0; (end = text.find('\n', start)) != std::string::npos; start = end + 1)
+    result += conformance::plain_text(text.substr(start, end - start)) + "\n";
+  return result + conformance::plain_text(text.substr(start));
 }
 
 std::string verdict_text(bool good, const std::string& text) {

@@ -25,6 +25,7 @@ std::string Case::name() const {
 Call Case::make_call(uint64_t seed) const {
   Random random(seed, name());
   Call call{op, {}, attributes, out_dtype};
+  call.is_sweep = inputs[0].fill == Fill::counting;
   for (const InputSpec& input : inputs) call.inputs.push_back(make_input(input, random));
   return call;
 }

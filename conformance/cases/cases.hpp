@@ -2,6 +2,7 @@
 // from a nearly right one.
 #pragma once
 
+#include <array>
 #include <isobit/cpp/attribute.hpp>
 #include <string>
 #include <vector>
@@ -11,7 +12,35 @@
 
 namespace isobit::conformance {
 
-enum class Level : uint8_t { quick, full };
+enum class Level : uint8_t { quick, full, exhaustive };
+inline constexpr std::array level_names{"quick", "full", "exhaustive"};
+
+// What is checked once a first launch has matched the oracle; docs/conformance.md has each.
+enum class Property : uint8_t {
+  none,
+  threads,
+  repeats,
+  callers,
+  offsets,
+  constants,
+  environment,
+  batch,
+  in_place,
+  chain,
+  integer_arithmetic,
+  older_structs,
+  newer_structs,
+  unknown_attribute,
+  unknown_op,
+  unknown_option,
+  absent_extension,
+  out_of_memory,
+  transfers,
+  lifetimes,
+};
+
+inline constexpr std::array<uint32_t, 4> thread_counts{1, 2, 4, 8};
+inline constexpr std::array<uint64_t, 4> chunk_sizes{256, 1024, 4096, 16384};
 
 // How every tensor of a case lies in its buffer.
 enum class Placement : uint8_t {
@@ -29,8 +58,9 @@ struct Case {
   Attributes attributes{};
   Dtype out_dtype = ISOBIT_NO_DTYPE;
   Placement placement = Placement::dense;
-  // Whether it runs with each thread count and chunk size.
-  bool varies_threads = false;
+  Property property = Property::none;
+  // For Property::batch: how many inputs, from the first, share the output's first axis.
+  size_t batched_inputs = 1;
   // Whether it has a fast twin: its bound is not vacuous, and no partial sum overflows.
   bool suits_fast = false;
   isobit_mode mode = ISOBIT_EXACT;
@@ -44,6 +74,7 @@ struct Case {
 
 std::vector<Case> list_cases(Level level, uint64_t seed);
 
+inline const char* level_name(Level level) { return level_names.at(static_cast<size_t>(level)); }
 inline const char* mode_name(isobit_mode mode) { return mode == ISOBIT_EXACT ? "exact" : "fast"; }
 
 }  // namespace isobit::conformance

@@ -73,7 +73,11 @@ void add_conv2d_cases(CaseList& list) {
     return with_bias(
         add(list, label, bell, {2, 6, 9, 8}, {12, 3, 3, 2}, {{"groups", 2}, {"padding", 1}}));
   });
-  add(list, "threads", bell, {8, 2, 30, 31}, {19, 2, 3, 3}, {{"padding", 1}}).varies_threads = true;
+  add(list, "threads", bell, {8, 2, 30, 31}, {19, 2, 3, 3}, {{"padding", 1}}).property =
+      Property::threads;
+  list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
+    return add(list, label, pattern, {17, 9, 4, 5}, {6, 9, 3, 2}, {{"stride", {1, 2}}});
+  });
   list.add_random([&](const std::string& label, Random& random) -> Case& {
     return add_random(list, label, random);
   });

@@ -5,6 +5,7 @@ namespace {
 
 // More than eight of the largest chunk, and odd.
 constexpr int64_t split_elements = 140003;
+const Shape sample_shape{21, 53};
 
 // The cases that vary the shape and the layout. make(label, shape) adds one.
 template <class Make>
@@ -15,7 +16,7 @@ void add_shapes(CaseList& list, Make make) {
   list.add_placements("rank-8", [&](const std::string& label) -> Case& {
     return make(label, {2, 3, 1, 5, 2, 3, 7, 9});
   });
-  make("threads", {split_elements}).varies_threads = true;
+  make("threads", {split_elements}).property = Property::threads;
 }
 
 }  // namespace
@@ -43,6 +44,21 @@ void add_binary_cases(CaseList& list) {
   add_shapes(list, [&](const std::string& label, const Shape& shape) -> Case& {
     return add(label, shape, Fill::bell, shape, Fill::wide);
   });
+  list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
+    const Fill a = pattern.terms == Fill::subnormal ? Fill::subnormal : Fill::halfway;
+    Case& added = add(label, sample_shape, a, sample_shape, list.op() == "add" ? a : Fill::bell);
+    added.batched_inputs = 2;
+    return added;
+  });
+  add("in-place", run, Fill::bell, run, Fill::bell).property = Property::in_place;
+  add("chain", run, Fill::bell, run, Fill::bell).property = Property::chain;
+  if (dtype == ISOBIT_BF16) {
+    Case& added =
+        add("integer-arithmetic", {edge_count, 1}, Fill::edges, {edge_count}, Fill::edges);
+    added.property = Property::integer_arithmetic;
+    added.suits_fast = false;
+  }
+  list.add_sweeps("", dtype);
   list.add_random([&](const std::string& label, Random& random) -> Case& {
     const Shape shape = random_shape(random, 5, 20000);
     const Shape a = random_broadcast(random, shape);
@@ -64,10 +80,17 @@ void add_cast_cases(CaseList& list) {
     add(to + "-bits", {20011}, Fill::bits, target);
     add(to + "-ties", {20011}, Fill::halfway, target);
     add(to + "-subnormal", {1001}, Fill::subnormal, target);
+    list.add_sweeps(to + "-", target);
   }
+  const Dtype narrow = list.dtype() == ISOBIT_BF16 ? ISOBIT_F16 : ISOBIT_BF16;
   add_shapes(list, [&](const std::string& label, const Shape& shape) -> Case& {
-    return add(label, shape, Fill::halfway, list.dtype() == ISOBIT_BF16 ? ISOBIT_F16 : ISOBIT_BF16);
+    return add(label, shape, Fill::halfway, narrow);
   });
+  list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
+    return pattern.terms == Fill::subnormal ? add(label, sample_shape, Fill::subnormal, ISOBIT_F64)
+                                            : add(label, sample_shape, Fill::halfway, narrow);
+  });
+  add("in-place", sample_shape, Fill::bits, list.dtype()).property = Property::in_place;
 }
 
 void add_copy_cases(CaseList& list) {
@@ -76,6 +99,11 @@ void add_copy_cases(CaseList& list) {
     added.suits_fast = label == "short";
     return added;
   });
+  list.add_properties([&](const std::string& label, const Pattern&) -> Case& {
+    return list.add(label, {{list.dtype(), sample_shape, Fill::bits}});
+  });
+  list.add("in-place", {{list.dtype(), sample_shape, Fill::bits}}).property = Property::in_place;
+  list.add_sweeps("", list.dtype());
 }
 
 }  // namespace isobit::conformance

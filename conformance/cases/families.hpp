@@ -4,11 +4,14 @@
 #include <isobit/catalogue.h>
 
 #include <array>
+#include <functional>
 #include <span>
 
 #include "conformance/cases/cases.hpp"
 
 namespace isobit::conformance {
+
+struct Pattern;
 
 // Collects the cases of one op and dtype.
 class CaseList {
@@ -50,6 +53,15 @@ class CaseList {
     }
   }
 
+  // Adds a case for each property and each rule of the ABI. make(label, pattern) adds a small dense
+  // one, whose output has more than 16 rows.
+  using MakeSample = std::function<Case&(const std::string& label, const Pattern& pattern)>;
+  void add_properties(const MakeSample& make);
+
+  // At the exhaustive level, adds every input of an elementwise op that has at most 2^32, in
+  // pieces.
+  void add_sweeps(const std::string& prefix, Dtype target);
+
  private:
   const isobit_op_info& op_;
   Dtype dtype_;
@@ -70,6 +82,7 @@ inline constexpr Pattern bell{"bell", Fill::bell, Fill::bell, true};
 inline constexpr Pattern positive{"positive", Fill::positive, Fill::positive, true};
 inline constexpr Pattern cancelling{"cancelling", Fill::cancelling, Fill::mirrored, false};
 inline constexpr Pattern ties{"ties", Fill::ties, Fill::powers, false};
+inline constexpr Pattern subnormal{"subnormal", Fill::subnormal, Fill::bell, true};
 inline constexpr std::array patterns{bell,
                                      positive,
                                      cancelling,
@@ -77,7 +90,7 @@ inline constexpr std::array patterns{bell,
                                      Pattern{"integers", Fill::integers, Fill::integers, true},
                                      Pattern{"wide", Fill::wide, Fill::wide, false},
                                      Pattern{"overflow", Fill::huge, Fill::bell, false},
-                                     Pattern{"subnormal", Fill::subnormal, Fill::bell, true},
+                                     subnormal,
                                      Pattern{"underflow", Fill::tiny, Fill::tiny, false},
                                      Pattern{"zeros", Fill::zeros, Fill::positive, false},
                                      Pattern{"specials", Fill::specials, Fill::specials, false},

@@ -143,6 +143,11 @@ Array make_input(const InputSpec& spec, Random& random) {
     for (std::byte& byte : array.bytes) byte = static_cast<std::byte>(random.next() & mask);
     return array;
   }
+  if (spec.fill == Fill::counting) {
+    for (int64_t index = 0, count = array.size(); index < count; ++index)
+      array.set_bits(index, (spec.first + index) >> spec.shift);
+    return array;
+  }
   Values values(spec.dtype, random);
   if (spec.fill < Fill::cancelling || spec.shape.empty()) {
     for (int64_t index = 0; index < array.size(); ++index)

@@ -30,12 +30,13 @@ class Random {
 };
 
 enum class Fill : uint8_t {
-  bits,       // Any pattern; the only fill for dtypes other than f64, f32, f16 and bf16.
-  bell,       // Around 0, with a deviation near 1.
-  positive,   // In [1/2, 3/2).
-  integers,   // From -8 to 8.
-  wide,       // Log-uniform, over as much range as leaves products finite.
-  huge,       // Near the largest finite value.
+  bits,      // Any pattern.
+  counting,  // Element i holds (first + i) >> shift. The fills after it need f64, f32, f16 or bf16.
+  bell,      // Around 0, with a deviation near 1.
+  positive,  // In [1/2, 3/2).
+  integers,  // From -8 to 8.
+  wide,      // Log-uniform, over as much range as leaves products finite.
+  huge,      // Near the largest finite value.
   subnormal,  // Subnormal or barely normal.
   tiny,       // So that products are subnormal.
   zeros,      // Of both signs.
@@ -58,6 +59,8 @@ struct InputSpec {
   Shape shape;
   Fill fill;
   int64_t axis = -1;  // Of the lines.
+  int64_t first = 0;
+  int shift = 0;
 };
 
 Array make_input(const InputSpec& spec, Random& random);

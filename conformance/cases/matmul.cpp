@@ -88,8 +88,11 @@ void add_matmul_cases(CaseList& list) {
                        pattern.suits_fast ? Fill::bell : Fill::zeros);
     });
   }
-  add(list, "threads", bell, {530, 19}, {19, 270}).varies_threads = true;
-  add(list, "threads-deep", cancelling, {8, 6, 1300}, {8, 1300, 7}).varies_threads = true;
+  add(list, "threads", bell, {530, 19}, {19, 270}).property = Property::threads;
+  add(list, "threads-deep", cancelling, {8, 6, 1300}, {8, 1300, 7}).property = Property::threads;
+  list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
+    return add(list, label, pattern, {21, 70}, {70, 19});
+  });
   list.add_random([&](const std::string& label, Random& random) -> Case& {
     return add_random(list, label, random);
   });

@@ -44,12 +44,16 @@ void add_reduction_cases(CaseList& list) {
     return add(label, ties, {19, 1024}, {1});
   });
 
-  add("threads-cancelling", cancelling, {200003}, {0}).varies_threads = true;
-  add("threads-columns", ties, {2048, 70}, {0}).varies_threads = true;
-  add("threads-rows", bell, {1001, 140}, {1}).varies_threads = true;
+  add("threads-cancelling", cancelling, {200003}, {0}).property = Property::threads;
+  add("threads-columns", ties, {2048, 70}, {0}).property = Property::threads;
+  add("threads-rows", bell, {1001, 140}, {1}).property = Property::threads;
   Case& long_sums = add("threads-positive", positive, {3, 50003}, {1});
-  long_sums.varies_threads = long_sums.suits_fast = true;
+  long_sums.property = Property::threads;
+  long_sums.suits_fast = true;
 
+  list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
+    return add(label, pattern, {21, 300}, {1});
+  });
   list.add_random([&](const std::string& label, Random& random) -> Case& {
     const Shape shape = random_shape(random, 5, 30000);
     Shape axes;

@@ -42,10 +42,9 @@ Answer answer_conv2d(const Call& call) {
   const int64_t filters = call.inputs[1].shape[0];
   const int64_t group_channels = call.inputs[1].shape[1];
   const int64_t groups = call.integers("groups", {1})[0];
-  const std::vector<Term> x = terms_of(call.inputs[0]);
-  const std::vector<Term> w = terms_of(call.inputs[1]);
-  const std::vector<Term> bias =
-      call.inputs.size() == 3 ? terms_of(call.inputs[2]) : std::vector<Term>();
+  const std::vector<Term> x = terms_of(call, 0);
+  const std::vector<Term> w = terms_of(call, 1);
+  const std::vector<Term> bias = call.inputs.size() == 3 ? terms_of(call, 2) : std::vector<Term>();
   const Term padding;
 
   const Shape shape{images, filters, down.outputs, across.outputs};

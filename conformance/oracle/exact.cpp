@@ -5,9 +5,9 @@
 namespace isobit::conformance {
 namespace {
 
-constexpr int term_scale = 149;
-// Holds any sum of products of scaled terms.
+// Holds any sum of products of f32 values.
 constexpr mpfr_prec_t total_precision = 704;
+constexpr int bin_binades = 16;
 
 }  // namespace
 
@@ -23,67 +23,93 @@ uint64_t Rounder::into_range(int ternary) {
   return format_.encode(mpfr_get_d(result_.get(), MPFR_RNDN));
 }
 
-std::vector<Term> terms_of(const Array& array) {
-  const FloatFormat format = format_of(array.dtype);
-  std::vector<Term> terms(array.size());
-  for (int64_t index = 0; index < array.size(); ++index) {
-    Term& term = terms[index];
-    term.value = format.decode(array.bits(index));
-    if (std::isfinite(term.value)) term.scaled = std::ldexp(term.value, term_scale);
-  }
+std::vector<Term> terms_of(const Call& call, size_t input) {
+  const FloatFormat format = format_of(call.inputs[input].dtype);
+  std::vector<Term> terms;
+  terms.reserve(call.inputs[input].size());
+  for (int64_t index = 0; index < call.inputs[input].size(); ++index)
+    terms.push_back(term_at(call, {input, index}, format));
   return terms;
 }
 
 Sums::Sums(const Call& call, const Shape& shape)
-    : dtype_(call.inputs[0].dtype),
+    : call_(call),
       relu_(call.flag("relu")),
       round_(call.out_dtype),
       total_(total_precision),
-      one_{1, mpz_class(1) << term_scale},
-      answer_{Array(call.out_dtype, shape), {}} {}
+      answer_{Array(call.out_dtype, shape)} {
+  if (format_of(call.inputs[0].dtype).bits > 32)
+    throw Error(ISOBIT_INTERNAL, "the oracle's products are exact only for inputs up to 32 bits");
+}
 
 void Sums::add(const Term& a, const Term& b) {
+  if (call_.traced) {
+    for (const Source& source : {a.source, b.source}) {
+      if (*call_.traced == finished_ && source.index >= 0) answer_.sources.push_back(source);
+    }
+    return;
+  }
+  // It has at most 48 bits, and is normal unless it is zero.
   const double product = a.value * b.value;
-  ++terms_;
-  if (std::isfinite(product)) {
-    mpz_addmul(finite_.get_mpz_t(), a.scaled.get_mpz_t(), b.scaled.get_mpz_t());
-    magnitude_ += std::fabs(product);
-  } else {
+  ++terms_.roundings;
+  if (a.subnormal || b.subnormal) terms_.flushable += std::fabs(product);
+  if (!std::isfinite(product)) {
     special_ += product;
+  } else if (product != 0) {
+    add_exactly(product);
+    terms_.magnitude += std::fabs(product);
   }
 }
 
+// A term takes 68 bits of its bin, which leaves room for 2^59 of them.
+void Sums::add_exactly(double term) {
+  constexpr uint64_t hidden_bit = uint64_t{1} << 52;
+  const auto bits = std::bit_cast<uint64_t>(term);
+  const uint64_t field = bits >> 52 & 0x7FF;
+  const auto significand = static_cast<int64_t>(bits % hidden_bit + hidden_bit);
+  const int64_t weight = (term < 0 ? -1 : 1) * (int64_t{1} << field % bin_binades);
+  bins_[field / bin_binades] += static_cast<__int128>(significand) * weight;
+}
+
+// Empties the bins.
+void Sums::collect(mpfr_ptr total) {
+  integer_ = 0;
+  std::optional<size_t> lowest;
+  for (size_t index = 0; index < bins_.size(); ++index) {
+    const __int128 value = std::exchange(bins_[index], 0);
+    if (value == 0) continue;
+    lowest = lowest.value_or(index);
+    bin_ = static_cast<int64_t>(value >> 64);
+    bin_ <<= 64;
+    bin_ += static_cast<uint64_t>(value);
+    bin_ <<= (index - *lowest) * bin_binades;
+    integer_ += bin_;
+  }
+  const auto exponent = static_cast<mpfr_exp_t>(lowest.value_or(0) * bin_binades) - 1075;
+  mpfr_set_z_2exp(total, integer_.get_mpz_t(), exponent, MPFR_RNDN);
+}
+
 void Sums::finish(uint64_t divisor) {
+  const int64_t index = finished_++;
+  if (call_.traced) return;
   mpfr_ptr total = total_.get();
-  mpfr_set_z_2exp(total, finite_.get_mpz_t(), -2 * term_scale, MPFR_RNDN);
-  if (special_ != 0) mpfr_set_d(total, special_, MPFR_RNDN);
+  collect(total);
+  if (special_ != 0) mpfr_set_d(total, std::exchange(special_, 0), MPFR_RNDN);
   if (relu_ && mpfr_sgn(total) < 0) mpfr_set_zero(total, 1);
-  const uint64_t bits =
-      round_([&](mpfr_ptr result) { return mpfr_div_ui(result, total, divisor, MPFR_RNDN); });
-  answer_.output.set_bits(std::ssize(answer_.tolerances), bits);
-  const double centre = mpfr_get_d(total, MPFR_RNDN) / static_cast<double>(divisor);
-  answer_.tolerances.push_back({centre, fast_radius(centre, divisor)});
-  finite_ = 0;
-  special_ = magnitude_ = 0;
-  terms_ = 0;
+  answer_.output.set_bits(index, round_([&](mpfr_ptr result) {
+                            return mpfr_div_ui(result, total, divisor, MPFR_RNDN);
+                          }));
+  Terms terms = std::exchange(terms_, {});
+  if (call_.detail == Detail::bits) return;
+  terms.divisor = static_cast<double>(divisor);
+  terms.result = mpfr_get_d(total, MPFR_RNDN) / terms.divisor;
+  if (divisor != 1) terms.roundings += 2;
+  answer_.tolerances.push_back(
+      {terms.result, published_radius(terms, call_.inputs[0].dtype, format_of(call_.out_dtype))});
+  if (call_.detail == Detail::terms) answer_.terms.push_back(terms);
 }
 
-// The bound for fast mode that docs/numerics.md derives.
-double Sums::fast_radius(double centre, uint64_t divisor) const {
-  // Tensor cores, which take the 16-bit types, truncate.
-  const double unit = dtype_ == ISOBIT_F32 ? 0x1p-24 : 0x1p-23;
-  const auto roundings = static_cast<double>(terms_ + (divisor == 1 ? 0 : 2));
-  const double gamma = std::expm1(roundings * std::log1p(unit));
-  const double summing =
-      gamma * magnitude_ / static_cast<double>(divisor) + roundings * (1 + gamma) * 0x1p-149;
-  const FloatFormat out = format_of(answer_.output.dtype);
-  const double storing = std::ldexp(std::fabs(centre) + summing, -out.precision) +
-                         std::ldexp(1.0, out.least_exponent() - 1);
-  // The last factor covers the roundings in working this out in f64.
-  return (summing + storing) * (1 + 0x1p-20);
-}
-
-std::vector<int64_t> broadcast_offsets(Layout layout, const Shape& shape) {
+Layout broadcast(Layout layout, const Shape& shape) {
   Layout wide = contiguous_layout(layout.dtype, shape);
   for (uint32_t axis = wide.rank; axis-- > 0;) {
     const bool present = layout.rank > 0;
@@ -91,7 +117,11 @@ std::vector<int64_t> broadcast_offsets(Layout layout, const Shape& shape) {
     wide.strides[axis] =
         present && layout.shape[layout.rank] != 1 ? layout.strides[layout.rank] : 0;
   }
-  return offsets_of(wide);
+  return wide;
+}
+
+std::vector<int64_t> broadcast_offsets(const Layout& layout, const Shape& shape) {
+  return offsets_of(broadcast(layout, shape));
 }
 
 Shape common_shape(Shape a, Shape b) {

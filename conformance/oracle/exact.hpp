@@ -4,6 +4,7 @@
 #include <gmpxx.h>
 #include <mpfr.h>
 
+#include <array>
 #include <vector>
 
 #include "conformance/oracle/oracle.hpp"
@@ -40,42 +41,51 @@ class Rounder {
   Real result_;
 };
 
-// An element of f32, f16 or bf16.
 struct Term {
   double value = 0;
-  mpz_class scaled;  // The value times 2^149, if it is finite.
+  bool subnormal = false;
+  Source source{0, -1};  // The index is negative for padding.
 };
 
-std::vector<Term> terms_of(const Array& array);
+inline Term term_at(const Call& call, Source source, FloatFormat format) {
+  const uint64_t bits = call.inputs[source.input].bits(source.index);
+  return {format.decode(bits), format.is_subnormal(bits), source};
+}
 
-// Builds an Answer whose outputs are sums, one after another.
+std::vector<Term> terms_of(const Call& call, size_t input);
+
+// Builds an Answer whose outputs are sums, one after another. Terms have at most 32 bits.
 class Sums {
  public:
   Sums(const Call& call, const Shape& shape);
 
-  void add(const Term& term) { add(term, one_); }
+  void add(const Term& term) { add(term, {.value = 1}); }
   void add(const Term& a, const Term& b);
   // Ends an output, which is the sum divided by `divisor`.
   void finish(uint64_t divisor = 1);
   Answer take() { return std::move(answer_); }
 
  private:
-  [[nodiscard]] double fast_radius(double centre, uint64_t divisor) const;
+  void add_exactly(double term);
+  void collect(mpfr_ptr total);
 
-  Dtype dtype_;
+  const Call& call_;
   bool relu_;
   Rounder round_;
   Real total_;
-  Term one_;
   Answer answer_;
-  mpz_class finite_;    // Times 2^298.
+  int64_t finished_ = 0;
+  // Bin i holds an integer multiple of 2^(16i - 1075), which the terms of 16 binades go to.
+  std::array<__int128, 128> bins_{};
+  mpz_class integer_;
+  mpz_class bin_;
   double special_ = 0;  // The sum of the terms that are infinite or NaN.
-  double magnitude_ = 0;
-  int64_t terms_ = 0;
+  Terms terms_;
 };
 
+Layout broadcast(Layout layout, const Shape& shape);
 // The offsets in `layout` of each element of the shape that it broadcasts to.
-std::vector<int64_t> broadcast_offsets(Layout layout, const Shape& shape);
+std::vector<int64_t> broadcast_offsets(const Layout& layout, const Shape& shape);
 Shape common_shape(Shape a, Shape b);
 
 Answer answer_elementwise(const Call& call);

@@ -37,12 +37,12 @@ Answer answer_matmul(const Call& call) {
   if (!rows.is_vector) shape.push_back(rows.count);
   if (!columns.is_vector) shape.push_back(columns.count);
 
-  const std::vector<Term> a = terms_of(call.inputs[0]);
-  const std::vector<Term> b = terms_of(call.inputs[1]);
+  const std::vector<Term> a = terms_of(call, 0);
+  const std::vector<Term> b = terms_of(call, 1);
   const std::vector<int64_t> a_starts = broadcast_offsets(rows.batch, batch);
   const std::vector<int64_t> b_starts = broadcast_offsets(columns.batch, batch);
   const bool has_bias = call.inputs.size() == 3;
-  const std::vector<Term> bias = has_bias ? terms_of(call.inputs[2]) : std::vector<Term>();
+  const std::vector<Term> bias = has_bias ? terms_of(call, 2) : std::vector<Term>();
   const std::vector<int64_t> in_bias =
       has_bias ? broadcast_offsets(call.inputs[2].layout(), shape) : Shape();
 

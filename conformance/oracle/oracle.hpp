@@ -3,18 +3,28 @@
 #pragma once
 
 #include <isobit/cpp/attribute.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "conformance/array.hpp"
+#include "conformance/oracle/bounds.hpp"
 
 namespace isobit::conformance {
+
+// How much of an Answer is wanted.
+enum class Detail : uint8_t { bits, bound, terms };
 
 struct Call {
   std::string op;
   std::vector<Array> inputs;
   Attributes attributes;
   Dtype out_dtype;
+  Detail detail = Detail::bound;
+  // The inputs are millions of elements of one shape, which calls for a faster method than MPFR.
+  bool is_sweep = false;
+  // If set, the answer holds only the sources of this output.
+  std::optional<int64_t> traced{};
 
   // `fallback` if the attribute is absent.
   [[nodiscard]] std::vector<int64_t> integers(const std::string& name,
@@ -28,10 +38,19 @@ struct Tolerance {
   double radius;
 };
 
+// An element of an input, counted in C order.
+struct Source {
+  size_t input;
+  int64_t index;
+};
+
 struct Answer {
   Array output;
   // For each output; none if the op is exact in fast mode too.
-  std::vector<Tolerance> tolerances;
+  std::vector<Tolerance> tolerances{};
+  // For each output; none if the op does no arithmetic.
+  std::vector<Terms> terms{};
+  std::vector<Source> sources{};
 };
 
 // The call must be valid.

@@ -19,7 +19,7 @@ Answer answer_reduction(const Call& call) {
     if (!is_reduced || call.flag("keepdims")) shape.push_back(kept.shape[axis]);
   }
 
-  const std::vector<Term> terms = terms_of(x);
+  const std::vector<Term> terms = terms_of(call, 0);
   const std::vector<int64_t> offsets = offsets_of(reduced);
   Sums sums(call, shape);
   for (const int64_t start : offsets_of(kept)) {

@@ -1,7 +1,10 @@
 #include <cmath>
+#include <map>
 #include <set>
 
-#include "conformance/check.hpp"
+#include "conformance/checks/check.hpp"
+#include "conformance/checks/judge.hpp"
+#include "conformance/checks/monitor.hpp"
 #include "testing/catch.hpp"
 
 using namespace isobit;
@@ -49,14 +52,14 @@ TEST_CASE("one bit fails an exact case, and a fast one fails past its bound or t
 
 TEST_CASE("case names are unique") {
   std::set<std::string> names;
-  const std::vector<Case> cases = list_cases(Level::full, 0);
+  const std::vector<Case> cases = list_cases(Level::exhaustive, 0);
   for (const Case& test : cases) names.insert(test.name());
   REQUIRE(names.size() == cases.size());
 }
 
 TEST_CASE("an output of zeros fails every fast case that has a bound") {
   for (const Case& test : list_cases(Level::quick, 0)) {
-    if (test.mode != ISOBIT_FAST || test.varies_threads) continue;
+    if (test.mode != ISOBIT_FAST || test.property == Property::threads) continue;
     const Answer answer = consult_oracle(test.make_call(0));
     if (answer.tolerances.empty()) continue;
     INFO(test.name());
@@ -66,21 +69,106 @@ TEST_CASE("an output of zeros fails every fast case that has a bound") {
 }
 
 TEST_CASE("each thread case is really split, and workers run some of it") {
-  const Device cpu = open();
+  Monitor cpu("cpu", {});
   std::set<std::string> ops;
   uint64_t before = 0;
   uint64_t after = 0;
   isobit_count_tasks(nullptr, &before);
   for (const Case& test : list_cases(Level::quick, 0)) {
-    if (!test.varies_threads || test.dtype() != ISOBIT_F32) continue;
-    const Call call = test.make_call(0);
+    if (test.property != Property::threads || test.dtype() != ISOBIT_F32) continue;
+    const Oracle oracle = [&](Detail) { return consult_oracle(test.make_call(0)); };
     // A fast product's tiles are fixed, and there may be as few as four.
     const uint64_t least = test.mode == ISOBIT_FAST ? 4 : thread_counts.back();
     INFO(test.name());
-    CHECK(check_case(cpu, test, call, consult_oracle(call), {}).least_tasks.value_or(0) >= least);
+    CHECK(check_case(cpu, test, 0, {}, oracle).least_tasks.value_or(0) >= least);
     ops.insert(test.op);
   }
   isobit_count_tasks(nullptr, &after);
   REQUIRE(after > before);
   REQUIRE(ops.size() == list_ops().size());
+}
+
+TEST_CASE("the oracle's fast method for sweeps agrees with MPFR") {
+  int compared = 0;
+  for (const Case& test : list_cases(Level::quick, 1)) {
+    const bool sweepable = test.op == "add" || test.op == "mul" || test.op == "cast";
+    if (!sweepable || test.mode != ISOBIT_EXACT || test.property != Property::none) continue;
+    Call call = test.make_call(1);
+    if (test.label == "edges") {
+      // A sweep does not broadcast.
+      call.inputs[0] = call.inputs[1] = Array(test.dtype(), {edge_count * edge_count});
+      const Array edges = test.make_call(1).inputs[1];
+      for (int64_t pair = 0; pair < call.inputs[0].size(); ++pair) {
+        call.inputs[0].set_bits(pair, edges.bits(pair / edge_count));
+        call.inputs[1].set_bits(pair, edges.bits(pair % edge_count));
+      }
+    }
+    if (call.inputs.front().shape != call.inputs.back().shape) continue;
+    const Array slow = consult_oracle(call).output;
+    call.is_sweep = true;
+    INFO(test.name());
+    CHECK(same_bits(consult_oracle(call).output, slow));
+    ++compared;
+  }
+  REQUIRE(compared > 100);
+}
+
+TEST_CASE("the pieces of a sweep follow one another through every input") {
+  std::map<std::string, int64_t> covered;
+  for (const Case& test : list_cases(Level::exhaustive, 0)) {
+    if (test.inputs[0].fill != Fill::counting) continue;
+    const std::string name = test.name();
+    int64_t& next = covered[name.substr(0, name.find("every"))];
+    if (test.inputs[0].first == next) next += test.inputs[0].shape[0];
+    if (name != "mul/bf16/exact/every-ffc00000") continue;
+    const Call call = test.make_call(0);
+    REQUIRE(call.inputs[0].bits(0x12345) == 0xFFC1);
+    REQUIRE(call.inputs[1].bits(0x12345) == 0x2345);
+  }
+  for (const char* sweep : {"add/f16/exact/", "add/bf16/fast/", "mul/f16/exact/", "mul/bf16/exact/",
+                            "cast/f32/exact/to-f16-", "copy/i32/exact/"}) {
+    INFO(sweep);
+    CHECK(covered[sweep] == int64_t{1} << 32);
+  }
+  CHECK(covered["cast/bf16/exact/to-f64-"] == 1 << 16);
+  CHECK(covered["copy/bool/exact/"] == 2);
+  CHECK(!covered.contains("add/f32/exact/"));
+}
+
+TEST_CASE("a declared limit counts last places of the terms' magnitudes, in the coarser type") {
+  // The magnitudes add up to 16, where f16 steps by 2^-6.
+  Call call{"sum", {singles({4}, {4, -4, 4, -4})}, {}, ISOBIT_F32, Detail::terms};
+  const Answer answer = consult_oracle(call);
+  const auto status = [&](float output, Dtype accumulator, uint32_t limit, isobit_mode mode) {
+    return judge(singles({}, {output}), answer, mode, {},
+                 isobit_bound{sizeof(isobit_bound), 0, accumulator, limit})
+        .status;
+  };
+  REQUIRE(status(0x2p-6F, ISOBIT_F16, 2, ISOBIT_FAST) == Status::declared);
+  REQUIRE(status(0x2p-6F, ISOBIT_F16, 1, ISOBIT_FAST) == Status::failed);
+  REQUIRE(status(0x2p-6F, ISOBIT_F16, 2, ISOBIT_EXACT) == Status::failed);
+  // Four roundings cannot err by five of those steps, whatever the limit is.
+  REQUIRE(status(0x5p-6F, ISOBIT_F16, 1000, ISOBIT_FAST) == Status::failed);
+  REQUIRE(status(NAN, ISOBIT_F16, 1000, ISOBIT_FAST) == Status::failed);
+}
+
+TEST_CASE("an application can read what a plugin declares") {
+  load_plugin(BROKEN_FOLDER "/isobit_half.so");
+  const Device half = open("half");
+  const isobit_bound bound = half.declared_bound("matmul", ISOBIT_F16).value();
+  REQUIRE(bound.accumulator == ISOBIT_F16);
+  REQUIRE(bound.flags == ISOBIT_BOUND_FLUSHES_SUBNORMALS);
+  REQUIRE(bound.ulp_limit == 18);
+  REQUIRE(!half.declared_bound("matmul", ISOBIT_F32));
+  REQUIRE(!open().declared_bound("matmul", ISOBIT_F16));
+  load_plugin(TOY_FOLDER "/isobit_toy.so");
+  REQUIRE(!open("toy").declared_bound("add", ISOBIT_F32));
+  testing::require_error(ISOBIT_INVALID_ARGUMENT, "did you mean 'matmul'",
+                         [&] { return half.declared_bound("matmal", ISOBIT_F16); });
+
+  isobit_bound older{offsetof(isobit_bound, ulp_limit), 0, 0, 77};
+  REQUIRE(isobit_declared_bound(half.raw(), "sum", ISOBIT_F16, &older) == ISOBIT_OK);
+  REQUIRE((older.accumulator == ISOBIT_F16 && older.ulp_limit == 77));
+  older.size = 0;
+  REQUIRE(isobit_declared_bound(half.raw(), "sum", ISOBIT_F16, &older) == ISOBIT_INVALID_ARGUMENT);
 }

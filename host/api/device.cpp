@@ -25,7 +25,8 @@ isobit_status isobit_open(const char* id, const isobit_option* options, uint32_t
                           isobit_device* device) {
   return guarded([&] {
     isobit_device& result = required(device, "device");
-    result = {add_handle(Device::open(required_text(id, "id"), read_options(options, option_count)))};
+    result = {
+        add_handle(Device::open(required_text(id, "id"), read_options(options, option_count)))};
   });
 }
 

@@ -55,7 +55,8 @@ View load(const std::shared_ptr<Device>& device, std::string_view path, Dtype ra
   return view;
 }
 
-void write_tensors(OutputFile& file, std::string_view path, std::span<const isobit_tensor> tensors, const char* const* names) {
+void write_tensors(OutputFile& file, std::string_view path, std::span<const isobit_tensor> tensors,
+                   const char* const* names) {
   std::vector<View> views;
   std::vector<NamedLayout> contents;
   for (const isobit_tensor& tensor : tensors) {

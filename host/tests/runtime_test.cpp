@@ -179,6 +179,19 @@ TEST_CASE("a vendor op reaches its plugin, with its tensors packed") {
   require_error(ISOBIT_UNSUPPORTED, "a toy cannot do that", [&] { mul(x, x); });
 }
 
+TEST_CASE("a pending file appears at its commit, and never after a failed write") {
+  const std::string path = std::string(TOY_FOLDER) + "/pending-" + std::to_string(getpid());
+  const PendingFile spoilt(path);
+  require_error(ISOBIT_INVALID_ARGUMENT, ".npy", [&] { spoilt.write(floats(open(), {1})); });
+  require_error(ISOBIT_INVALID_ARGUMENT, "a write to it failed", [&] { spoilt.commit(); });
+  const PendingFile file(path);
+  file.write("text");
+  REQUIRE(access(path.c_str(), F_OK) != 0);
+  file.commit();
+  require_error(ISOBIT_INVALID_ARGUMENT, "was committed", [&] { file.write("more"); });
+  REQUIRE(unlink(path.c_str()) == 0);
+}
+
 TEST_CASE("with the search off, only plugins loaded by their path are found") {
   REQUIRE(holds_in_child([] {
     setenv("ISOBIT_PLUGIN_PATH", TOY_FOLDER, 1);

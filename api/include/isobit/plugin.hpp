@@ -173,7 +173,8 @@ const isobit_plugin* table(const isobit_host* given_host) {
           },
       .launch =
           [](isobit_plugin_kernel* kernel, const isobit_arguments* arguments) {
-            return guarded([&] { reinterpret_cast<Kernel*>(kernel)->launch(read_sized(arguments)); });
+            return guarded(
+                [&] { reinterpret_cast<Kernel*>(kernel)->launch(read_sized(arguments)); });
           },
       .destroy = [](isobit_plugin_kernel* kernel) { delete reinterpret_cast<Kernel*>(kernel); },
       .extension = [](const char* name, uint32_t version) -> const void* {

@@ -1,0 +1,81 @@
+#include "conformance/checks/check.hpp"
+
+#include "conformance/checks/judge.hpp"
+#include "conformance/checks/trial.hpp"
+
+namespace isobit::conformance {
+namespace {
+
+// From the layouts alone, so that a device that lacks the op costs no inputs and no oracle.
+Kernel prepare(const Device& device, const Case& test) {
+  const Settings settings{test.attributes, test.mode, test.out_dtype};
+  std::vector<Layout> layouts;
+  std::vector<Tensor> inputs;
+  for (const InputSpec& input : test.inputs) {
+    layouts.push_back(placed_layout(input.dtype, input.shape, test.placement));
+    inputs.push_back(Tensor().view(layouts.back()));
+  }
+  const Tensor output = Tensor().view(infer(test.op, layouts, settings).front());
+  // The host answers an empty output itself, which must not pass for a device that lacks the op.
+  if (output.size() == 0 && !device.supports(test.op, test.dtype()))
+    throw Error(ISOBIT_UNSUPPORTED, isobit_last_error());
+  return {device,
+          test.op,
+          inputs,
+          {output.view(placed_layout(output.dtype(), output.shape(), test.placement))},
+          settings};
+}
+
+bool zeros_would_do(const Trial& trial) {
+  const Array zeros(trial.first.dtype, trial.first.shape);
+  return !same_bits(zeros, trial.sample.answer.output) &&
+         judge(zeros, trial.sample.answer, ISOBIT_FAST, {}, trial.declared).status !=
+             Status::failed;
+}
+
+// Fills in `outcome` as far as it gets.
+void run_trial(Monitor& monitor, const Case& test, uint64_t seed, std::optional<uint64_t> ulp_limit,
+               const Oracle& oracle, Outcome& outcome) {
+  const Device& device = monitor.device();
+  const Kernel kernel = prepare(device, test);
+  std::optional<isobit_bound> declared;
+  if (test.mode == ISOBIT_FAST) declared = device.declared_bound(test.op, test.dtype());
+  const Sample sample(test.make_call(seed), oracle(detail_for(test.mode, declared.has_value())));
+  Operands operands(device, sample, test.placement);
+  Trial trial{monitor, test, seed, ulp_limit, declared, sample, kernel, operands, outcome};
+  trial.first = operands.run(kernel);
+  outcome = trial.assess(trial.first, sample);
+  if (outcome.status == Status::failed) return;
+  check_property(trial);
+  if (outcome.status == Status::declared && zeros_would_do(trial)) {
+    outcome.status = Status::skipped;
+    outcome.message = "an output of zeros would meet the declared bound, so it checks nothing here";
+  }
+}
+
+}  // namespace
+
+Outcome check_case(Monitor& monitor, const Case& test, uint64_t seed,
+                   std::optional<uint64_t> ulp_limit, const Oracle& oracle) {
+  Outcome outcome;
+  try {
+    run_trial(monitor, test, seed, ulp_limit, oracle, outcome);
+  } catch (const Violation& violation) {
+    outcome.status = Status::failed;
+    outcome.message = violation.what();
+    outcome.mismatch = violation.mismatch;
+  } catch (const Error& error) {
+    const bool unsupported = error.status() == ISOBIT_UNSUPPORTED;
+    outcome = {.status = unsupported ? Status::unsupported : Status::failed,
+               .message = error.what(),
+               .spoils_device = !unsupported};
+  }
+  monitor.tampering = {};
+  if (const std::string violation = monitor.take_violation(); !violation.empty()) {
+    outcome.status = Status::failed;
+    outcome.message = violation;
+  }
+  return outcome;
+}
+
+}  // namespace isobit::conformance

@@ -1,0 +1,16 @@
+// Comparing an output with the oracle's.
+#pragma once
+
+#include <optional>
+
+#include "conformance/oracle/oracle.hpp"
+#include "conformance/outcome.hpp"
+
+namespace isobit::conformance {
+
+// The user's `ulp_limit` and the plugin's `declared` bound bind in fast mode only. The latter needs
+// an answer with Detail::terms.
+Outcome judge(const Array& output, const Answer& answer, isobit_mode mode,
+              std::optional<uint64_t> ulp_limit, const std::optional<isobit_bound>& declared = {});
+
+}  // namespace isobit::conformance

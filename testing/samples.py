@@ -5,7 +5,8 @@ from pathlib import Path
 
 from harness import digests, isobit_json
 
-# Every op and dtype, with the tiers of the exact sums, special values, tails and strides.
+# Every op and dtype, with the tiers of the exact sums, special values, tails and strides; and
+# the threads and the floating-point environment, which the host handles apart on each architecture.
 SAMPLE = [
     "*edges",
     "*/short",
@@ -16,6 +17,8 @@ SAMPLE = [
     "*/f32/exact/cancelling*",
     "*/f32/exact/*-transposed",
     "[as][du]?/f32/exact/threads*",
+    "[as][du]?/f32/exact/rounding-modes",
+    "[as][du]?/*/exact/flush-to-zero",
 ]
 
 

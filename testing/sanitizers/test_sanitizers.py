@@ -107,7 +107,10 @@ def test_the_file_readers_are_clean():
 
 @pytest.mark.parametrize(
     ("name", "globs"),
-    [("asan", ["*"]), ("tsan", ["[as][du]?/f32/exact/threads*", "matmul/f32/*/threads*"])],
+    [
+        ("asan", ["*"]),
+        ("tsan", ["[as][du]?/f32/exact/threads*", "matmul/f32/*/threads*", "*/f32/*/callers"]),
+    ],
 )
 def test_conformance_is_clean_and_has_the_same_digests(cpu, name, globs):
     # In child processes, a leak at exit would fail no case.

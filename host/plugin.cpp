@@ -111,7 +111,8 @@ Plugin::Plugin(const std::filesystem::path& path, const isobit_plugin& table) : 
   };
   try {
     call_plugin([&] { return table_.describe(sink, this); });
-    if (devices_.empty()) info_.no_device_reason = "the plugin describes no device";
+    if (devices_.empty() && *info_.no_device_reason == '\0')
+      info_.no_device_reason = "the plugin describes no device";
   } catch (const Error& error) {
     devices_.clear();
     info_.no_device_reason = keep(error.what());
@@ -127,6 +128,12 @@ const char* Plugin::keep(const char* text) {
 
 void Plugin::add_device(const isobit_device_info* described) {
   const isobit_device_info info = read_sized(&required(described, "info"));
+  if ((info.flags & ISOBIT_DEVICE_PASSED_OVER) != 0) {
+    const std::string earlier = info_.no_device_reason;
+    info_.no_device_reason =
+        keep((earlier + (earlier.empty() ? "" : "; ") + keep(info.name)).c_str());
+    return;
+  }
   devices_.push_back({fmt::format("{}:{}", info_.name, devices_.size()),
                       {sizeof info, info.flags, keep(info.name), keep(info.vendor), keep(info.type),
                        keep(info.driver)}});

@@ -11,7 +11,8 @@ catch_main = static_library('catch_main', 'main.cpp', dependencies: catch2, over
 
 # The last is a program of its own, because it gives the CPU plugin another host.
 programs = {
-  'api': ['../api/tests/arithmetic_test.cpp'],
+  'api': ['../api/tests/arithmetic_test.cpp', '../api/tests/loose_division_test.cpp'],
+  'no_f64': ['../api/tests/no_f64_test.cpp'],
   'conformance': ['../conformance/tests/right_values_test.cpp', '../conformance/tests/suite_test.cpp', '../plugins/cpu/tests/large_test.cpp'],
   'host': ['../host/tests/runtime_test.cpp', '../host/tests/validation_test.cpp'],
   'cpu': ['../plugins/cpu/tests/kernels_test.cpp'],
@@ -29,4 +30,18 @@ foreach name, sources : programs
   test_programs += program
   test(name, program, depends: test_programs + plugins['cpu'], timeout: 600)
 endforeach
+if is_variable('ze_test_driver')
+  program = executable(
+    'level_zero_test',
+    '../plugins/level_zero/api.cpp',
+    '../plugins/level_zero/tests/driver_test.cpp',
+    cpp_args: ['-DTEST_DRIVER="@0@"'.format(ze_test_driver.full_path()), f'-DSPIRV_FOLDER="@spirv_folder@"'],
+    link_with: catch_main,
+    dependencies: [catch2, internal, level_zero],
+    override_options: quick_build,
+    build_by_default: false,
+  )
+  test_programs += program
+  test('level_zero', program, depends: [ze_test_driver, spirv_modules])
+endif
 alias_target('test-programs', test_programs)

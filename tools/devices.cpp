@@ -26,9 +26,10 @@ int list_devices(const Arguments& arguments) {
                                      {"driver", info.driver},
                                      {"path", plugin->path}});
     }
-    if (plugin->device_count > 0) continue;
+    if (*plugin->no_device_reason == '\0') continue;
     const std::string reason =
-        fmt::format("{} has no device: {}", plugin->name, plugin->no_device_reason);
+        fmt::format("{} has no {}device: {}", plugin->name,
+                    plugin->device_count > 0 ? "other " : "", plugin->no_device_reason);
     notes.push_back(reason);
     document["rejected"].push_back(
         {{"path", plugin->path}, {"reason", reason}, {"plugin", plugin->name}});

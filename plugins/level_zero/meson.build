@@ -18,6 +18,7 @@ spirv_builds = {
   'no_f64_256': ['-DGROUP=256', '-DISOBIT_NO_F64'],
   'no_f64_16': ['-DGROUP=16', '-DISOBIT_NO_F64'],
 }
+spirv_folder = meson.current_build_dir()
 spirv_modules = []
 foreach build, defines : spirv_builds
   foreach name, module : gpu_modules

@@ -9,6 +9,8 @@
 #define ISOBIT_DEVICE_STRIDED 1u
 /* The device works in a forked child. Without this flag the host refuses the child's calls. */
 #define ISOBIT_DEVICE_SURVIVES_FORK 2u
+/* Not a device, and it takes no index: `name` says why a driver or a device could not be used. */
+#define ISOBIT_DEVICE_PASSED_OVER 4u
 
 typedef struct isobit_device_info {
   uint32_t size;

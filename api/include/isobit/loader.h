@@ -16,7 +16,7 @@ typedef struct isobit_plugin_info {
   const char* version;
   const char* path;
   const isobit_device_info* const* devices; /* Device i has the id NAME:i. */
-  const char* no_device_reason;             /* Empty if there is a device. */
+  const char* no_device_reason; /* Why there is none, or why some are missing; else empty. */
 } isobit_plugin_info;
 
 typedef void (*isobit_plugin_visitor)(void* context, const isobit_plugin_info* plugin);

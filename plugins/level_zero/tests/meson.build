@@ -16,7 +16,7 @@ foreach name : run_command(table_names, headers / 'ze_ddi.h', headers / 'zes_ddi
   endif
 endforeach
 
-test_programs += shared_module(
+ze_test_driver = shared_module(
   'ze_test_driver',
   driver_sources,
   '../../opencl/api.cpp',
@@ -27,3 +27,4 @@ test_programs += shared_module(
   override_options: ['optimization=0'],
   build_by_default: false,
 )
+test_programs += ze_test_driver

@@ -18,14 +18,34 @@ struct Array {
   Array(Dtype element_type, Shape sizes, std::vector<std::byte> contents = {});
 
   [[nodiscard]] int64_t size() const { return count; }
-  // Of elements up to 8 bytes.
+  // These four are for elements of up to 8 bytes.
   [[nodiscard]] uint64_t bits(int64_t index) const {
     uint64_t value = 0;
-    move_element(&value, bytes.data() + index * width);
+    read_each(index, 1, [&](int64_t, uint64_t element) { value = element; });
     return value;
   }
   void set_bits(int64_t index, uint64_t value) {
-    move_element(bytes.data() + index * width, &value);
+    write_each(index, 1, [=](int64_t) { return value; });
+  }
+  // Calls visit(i, the bits of element first + i).
+  template <class Visit>
+  void read_each(int64_t first, int64_t length, Visit visit) const {
+    with_word([=, start = bytes.data() + first * width](auto word) {
+      for (int64_t at = 0; at < length; ++at) {
+        std::memcpy(&word, start + at * sizeof word, sizeof word);
+        visit(at, word);
+      }
+    });
+  }
+  // Sets element first + i to make(i).
+  template <class Make>
+  void write_each(int64_t first, int64_t length, Make make) {
+    with_word([=, start = bytes.data() + first * width](auto word) {
+      for (int64_t at = 0; at < length; ++at) {
+        word = make(at);
+        std::memcpy(start + at * sizeof word, &word, sizeof word);
+      }
+    });
   }
   [[nodiscard]] Layout layout() const { return contiguous_layout(dtype, shape); }
 
@@ -36,13 +56,13 @@ struct Array {
   std::vector<std::byte> bytes;
 
  private:
-  // Constant sizes compile to one move each.
-  void move_element(void* target, const void* source) const {
+  template <class Use>
+  [[gnu::always_inline]] void with_word(Use use) const {
     switch (width) {
-      case 1: std::memcpy(target, source, 1); break;
-      case 2: std::memcpy(target, source, 2); break;
-      case 4: std::memcpy(target, source, 4); break;
-      default: std::memcpy(target, source, 8);
+      case 1: return use(uint8_t{});
+      case 2: return use(uint16_t{});
+      case 4: return use(uint32_t{});
+      default: return use(uint64_t{});
     }
   }
 };

@@ -144,8 +144,9 @@ Array make_input(const InputSpec& spec, Random& random) {
     return array;
   }
   if (spec.fill == Fill::counting) {
-    for (int64_t index = 0, count = array.size(); index < count; ++index)
-      array.set_bits(index, (spec.first + index) >> spec.shift);
+    array.write_each(0, array.size(), [first = spec.first, shift = spec.shift](int64_t index) {
+      return (first + index) >> shift;
+    });
     return array;
   }
   Values values(spec.dtype, random);

@@ -49,6 +49,7 @@ void run_trial(Monitor& monitor, const Case& test, uint64_t seed, std::optional<
   check_property(trial);
   if (outcome.status == Status::declared && zeros_would_do(trial)) {
     outcome.status = Status::skipped;
+    outcome.declaration.reset();
     outcome.message = "an output of zeros would meet the declared bound, so it checks nothing here";
   }
 }

@@ -39,12 +39,13 @@ void PlacedTensor::for_each_run(Visit visit) const {
 }
 
 void PlacedTensor::write(const Array& contents) const {
-  std::vector<std::byte> bytes(buffer_.size());
-  std::memset(bytes.data(), std::to_integer<int>(guard_byte), bytes.size());
+  const size_t total = buffer_.size();
+  const auto bytes = std::make_unique_for_overwrite<std::byte[]>(total);
+  std::memset(bytes.get(), std::to_integer<int>(guard_byte), total);
   for_each_run([&](int64_t placed, int64_t packed, size_t size) {
     std::memcpy(&bytes[placed], &contents.bytes[packed], size);
   });
-  check(isobit_write(buffer_.raw().buffer, 0, bytes.data(), bytes.size()));
+  check(isobit_write(buffer_.raw().buffer, 0, bytes.get(), total));
 }
 
 std::optional<Array> PlacedTensor::read() const {

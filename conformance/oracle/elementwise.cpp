@@ -16,13 +16,26 @@ struct Map {
 template <auto in_f64>
 Array sweep(const Call& call) {
   const Array& a = call.inputs.front();
-  const Array& b = call.inputs.back();
   const FloatFormat from = format_of(a.dtype);
   const FloatFormat to = format_of(call.out_dtype);
+  std::vector<double> decoded(from.bits <= 16 ? size_t{1} << from.bits : 0);
+  for (size_t bits = 0; bits < decoded.size(); ++bits) decoded[bits] = from.decode(bits);
   Array output(call.out_dtype, a.shape);
-  for (int64_t index = 0, count = output.size(); index < count; ++index) {
-    output.set_bits(index,
-                    to.nearest(in_f64(from.decode(a.bits(index)), from.decode(b.bits(index)))));
+  // In blocks, so that each loop is simple enough to be fast.
+  constexpr int64_t block = 1024;
+  std::array<std::array<double, block>, 2> values{};
+  for (int64_t first = 0; first < a.size(); first += block) {
+    const int64_t count = std::min(block, a.size() - first);
+    for (size_t input = 0; input < call.inputs.size(); ++input) {
+      double* const target = values.at(input).data();
+      const double* const table = decoded.data();
+      call.inputs[input].read_each(first, count, [=](int64_t at, auto bits) {
+        target[at] = sizeof bits <= 2 ? table[bits] : from.decode(bits);
+      });
+    }
+    output.write_each(first, count, [to, x = values[0].data(), y = values[1].data()](int64_t at) {
+      return to.nearest(in_f64(x[at], y[at]));
+    });
   }
   return output;
 }

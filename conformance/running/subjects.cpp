@@ -67,13 +67,14 @@ class Finder {
 
   void load(const std::string& file) {
     PluginFacts plugin{.name = name_in(file), .path = file};
+    if (plugin.name.empty()) plugin.name = std::filesystem::path(file).stem();
     try {
       const std::unique_ptr<Worker> worker = setup_.start_worker();
       plugin = worker->load(file);
       worker->finish();
     } catch (const WorkerLost& lost) {
       subjects_.found.push_back(
-          {.facts = {.id = (plugin.name.empty() ? file : plugin.name) + ":0", .plugin = plugin},
+          {.facts = {.id = plugin.name + ":0", .plugin = plugin},
            .problem =
                fmt::format("loading the plugin, listing its devices or ending: {}", lost.what())});
       return;

@@ -111,3 +111,10 @@ def test_a_run_that_is_cut_off_leaves_no_child_and_no_file_and_can_be_resumed(se
     assert "failed" not in journal.read_text()
     report = isobit_json(*words, "--filter=add/f32/exact/[be]*")
     assert report["resumed"] == 2 < report["devices"][0]["passed"]
+
+
+def test_a_crash_in_a_file_of_any_name_can_be_repeated():
+    shutil.copy(BROKEN / "isobit_crash_when_loaded.so", "mine.so")
+    report = isobit_json("conform", "--plugin=mine.so", "--filter=add/f32/exact/short", status=1)
+    (case,) = report["devices"][0]["cases"]
+    assert isobit_json(*case["reproduce"].split()[1:], status=1)["devices"][0]["cases"] == [case]

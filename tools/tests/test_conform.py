@@ -42,6 +42,14 @@ def test_a_run_that_checks_nothing_does_not_pass():
     assert "unknown device" in refusal("conform", "--device", "tpu")
 
 
+def test_each_device_takes_the_options_that_it_knows():
+    words = ["conform", "--plugin", TOYS / "isobit_toy.so", "--filter=add/f32/exact/short"]
+    both = [*words, "--device=toy", "--device=cpu", "--device=cpu:0"]
+    devices = isobit_json(*both, "--option=isa=scalar")["devices"]
+    assert [device["options"] for device in devices] == [{}, {"isa": "scalar"}]
+    assert "unknown option 'size'" in refusal(*both, "--option=size=1")
+
+
 def test_compare_names_the_cases_on_which_reports_differ(cpu):
     words = ["conform", "--plugin", TOYS / "isobit_flushing.so", "--filter", "add/f32/exact/[bs]*"]
     Path("cpu.json").write_text(json.dumps(cpu))

@@ -113,7 +113,8 @@ std::vector<Fault> arithmetic_faults() {
                                                       : flushed(a) * flushed(b));
              });
            },
-       .declares = {sizeof(isobit_bound), flushes, ISOBIT_F32, 1}},
+       // One unit for what is flushed, and one for the rounding of the right value.
+       .declares = {sizeof(isobit_bound), flushes, ISOBIT_F32, 2}},
       {"f32_accumulation", "@(sum|matmul)/*/exact", [](Launch& launch) { launch.sum(in_f32); }},
       {"f64_accumulation", "@(sum|matmul)/*/exact", [](Launch& launch) { launch.sum(in_f64); }},
       {"tf32_inputs", "matmul/f32/fast",

@@ -16,9 +16,12 @@ Kernel prepare(const Device& device, const Case& test) {
     inputs.push_back(Tensor().view(layouts.back()));
   }
   const Tensor output = Tensor().view(infer(test.op, layouts, settings).front());
-  // The host answers an empty output itself, which must not pass for a device that lacks the op.
-  if (output.size() == 0 && !device.supports(test.op, test.dtype()))
-    throw Error(ISOBIT_UNSUPPORTED, isobit_last_error());
+  if (output.size() == 0) {
+    // The host answers an empty output itself, which must not pass for a device that lacks the op.
+    Case filled = test;
+    for (InputSpec& input : filled.inputs) std::ranges::replace(input.shape, 0, 1);
+    prepare(device, filled);
+  }
   return {device,
           test.op,
           inputs,

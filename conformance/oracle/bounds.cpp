@@ -49,11 +49,10 @@ double DeclaredBound::radius(const Terms& terms) const {
 }
 
 double DeclaredBound::in_last_places(const Terms& terms, double error) const {
-  const double underflow = terms.roundings * underflow_of(accumulator_) +
+  const double underflow = (terms.roundings / terms.divisor + 1) * underflow_of(accumulator_) +
                            (flushes_ ? terms.flushable / terms.divisor + underflow_of(output_) : 0);
   const double scale = terms.magnitude / terms.divisor;
-  return std::max(error - underflow, 0.0) /
-         std::max(last_place(accumulator_, scale), last_place(output_, scale));
+  return error / std::max({last_place(accumulator_, scale), last_place(output_, scale), underflow});
 }
 
 bool DeclaredBound::excuses(const Terms& terms, double got) const {

@@ -11,7 +11,8 @@ def test_hardware_that_accumulates_in_f16_is_declared_with_its_measured_ulp():
     assert device["declared"] == statuses["fast", "declared"] > statuses["fast", "skipped"]
     declared = [case for case in device["cases"] if case["status"] == "declared"]
     assert 0 < max(case["declaration"]["measured_ulp"] for case in declared) <= 18
-    assert max(case["max_ulp"] for case in declared) > 0
+    for case in declared:
+        assert case["max_ulp"] < 2 or case["declaration"]["measured_ulp"] > 0
 
 
 def test_the_verdict_says_that_it_rests_on_a_declaration():

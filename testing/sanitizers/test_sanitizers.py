@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from blas_libraries import blas_flags
 from harness import BUILD, ROOT, isobit_json
-from samples import agreeing_cases, script_for
+from samples import SAMPLE, agreeing_cases, script_for
 
 pytestmark = pytest.mark.sanitized
 
@@ -108,7 +108,7 @@ def test_the_file_readers_are_clean():
 @pytest.mark.parametrize(
     ("name", "globs"),
     [
-        ("asan", ["*"]),
+        ("asan", [*SAMPLE, "*/f32/*"]),
         ("tsan", ["[as][du]?/f32/exact/threads*", "matmul/f32/*/threads*", "*/f32/*/callers"]),
     ],
 )

@@ -21,8 +21,10 @@ int list_catalogue(const Arguments& arguments) {
   std::vector<std::string> paragraphs;
   for (const isobit_op_info* op : list_ops()) {
     std::vector<Dtype> dtypes(op->dtypes, op->dtypes + op->dtype_count);
-    std::erase_if(dtypes,
-                  [&](Dtype dtype) { return device && !device->supports(op->name, dtype); });
+    std::erase_if(dtypes, [&](Dtype dtype) {
+      return device && !device->supports(op->name, dtype) &&
+             !device->supports(op->name, dtype, ISOBIT_FAST);
+    });
     if (dtypes.empty()) continue;
     const std::vector<std::string> inputs(op->input_names, op->input_names + op->input_count);
     std::string text = op->name;
@@ -61,7 +63,7 @@ Command ops_command() {
           "",
           "List the ops, with their dtypes, attributes and guarantees.",
           "isobit ops --device cuda",
-          {{"device", "D", "list only what this device supports"}, option_flag},
+          {{"device", "D", "list only what this device supports, in either mode"}, option_flag},
           list_catalogue};
 }
 

@@ -30,16 +30,18 @@ isobit_status isobit_find_dtype(const char* name, isobit_dtype* dtype) {
   return guarded([&] { required(dtype, "dtype") = find_dtype(required_text(name, "name")); });
 }
 
-isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype dtype) {
+isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype dtype,
+                              isobit_mode mode) {
   return guarded([&] {
     const CatalogueEntry& entry = find_op(required_text(op, "op"));
-    const isobit_call call{.size = sizeof call, .op = op};
+    const isobit_call call{.size = sizeof call, .mode = mode, .op = op};
     const isobit::Layout sample =
         isobit::contiguous_layout(dtype, isobit::Shape(entry.op().sample_rank, 1));
     const size_t input_count = entry.info().required_input_count;
     std::vector<View> operands(input_count, View{.layout = sample});
     operands.push_back({.layout = infer(call, std::vector(input_count, sample), 1)});
-    const Kernel prepared(find_handle<Device>(device.handle), call, operands, input_count);
+    const Kernel prepared(find_handle<Device>(device.handle), read_call(&call), operands,
+                          input_count);
   });
 }
 

@@ -65,7 +65,7 @@ std::vector<Heat> list_heats(const Arguments& arguments) {
   for (const Benchmark& benchmark : bench::list_benchmarks()) {
     if (!conformance::matches(filter, benchmark.name)) continue;
     for (const auto& [device, options] : devices) {
-      if (device.supports(benchmark.op, benchmark.dtype))
+      if (device.supports(benchmark.op, benchmark.dtype, arguments.mode().value_or(ISOBIT_EXACT)))
         add_heats(arguments, device, benchmark, heats);
     }
   }

@@ -2,6 +2,7 @@
 #ifndef ISOBIT_CATALOGUE_H
 #define ISOBIT_CATALOGUE_H
 
+#include <isobit/attribute.h>
 #include <isobit/device.h>
 #include <isobit/dtype.h>
 #include <isobit/extensions/bounds.h>
@@ -41,9 +42,9 @@ ISOBIT_EXPORT isobit_status isobit_find_attribute(const char* op, const char* na
 /* Takes NumPy's and ml_dtypes' names too. */
 ISOBIT_EXPORT isobit_status isobit_find_dtype(const char* name, isobit_dtype* dtype);
 
-/* Whether the device prepares a small exact call of this op: ISOBIT_OK, or ISOBIT_UNSUPPORTED. */
+/* Whether the device prepares a small call of this op: ISOBIT_OK, or ISOBIT_UNSUPPORTED. */
 ISOBIT_EXPORT isobit_status isobit_supports(isobit_device device, const char* op,
-                                            isobit_dtype dtype);
+                                            isobit_dtype dtype, isobit_mode mode);
 
 /* What the device declares for fast mode in place of the published bound. Set `bound->size` first.
  * Where it declares nothing, the accumulator is ISOBIT_NO_DTYPE. */

@@ -33,14 +33,16 @@ def test_a_blas_conforms_in_fast_mode(name):
     (device,) = isobit_json("conform", "--mode=fast", *blas_flags(name))["devices"]
     statuses = collections.defaultdict(set)
     for case in device["cases"]:
-        op, dtype, _, label = case["name"].split("/", 3)
-        # The host answers an empty output without the plugin.
-        if label not in ("empty", "no-outputs", "no-images"):
-            statuses[op, dtype].add(case["status"])
+        op, dtype, *_ = case["name"].split("/")
+        statuses[op, dtype].add(case["status"])
     for op in ["add", "mul", "sum", "mean", "matmul", "conv2d"]:
         for dtype in ["f32", "f16", "bf16"]:
             expected = "unsupported" if op in ("add", "mul") and dtype == "bf16" else "passed"
             assert statuses[op, dtype] == {expected}, (op, dtype)
+
+
+def test_the_ops_of_a_device_with_fast_mode_alone_are_listed():
+    assert "matmul" in [op["name"] for op in isobit_json("ops", *blas_flags("OpenBLAS"))["ops"]]
 
 
 @every_blas

@@ -32,8 +32,9 @@ class Device {
     return *result;
   }
 
-  [[nodiscard]] bool supports(const std::string& op, Dtype dtype) const {
-    const isobit_status status = isobit_supports(raw(), op.c_str(), dtype);
+  [[nodiscard]] bool supports(const std::string& op, Dtype dtype,
+                              isobit_mode mode = ISOBIT_EXACT) const {
+    const isobit_status status = isobit_supports(raw(), op.c_str(), dtype, mode);
     if (status != ISOBIT_UNSUPPORTED) check(status);
     return status == ISOBIT_OK;
   }

@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "conformance/numbers.hpp"
+
 namespace isobit::conformance {
 namespace {
 
@@ -14,13 +16,9 @@ struct Part {
 };
 
 std::vector<Part> parts_of(const Array& array, int64_t index) {
-  if (array.dtype == ISOBIT_F4E2M1) {
-    return {
-        {array.dtype, std::to_integer<uint64_t>(array.bytes[index / 2]) >> (index % 2 * 4) & 15}};
-  }
   if (describe(array.dtype).type_class != ISOBIT_CLASS_COMPLEX)
     return {{array.dtype, array.bits(index)}};
-  std::vector<Part> parts(2, {array.dtype == ISOBIT_C64 ? ISOBIT_F32 : ISOBIT_F64, 0});
+  std::vector<Part> parts(2, {describe(array.dtype).part, 0});
   for (int64_t part = 0; part < 2; ++part) {
     std::memcpy(&parts[part].bits, &array.bytes[(2 * index + part) * array.width / 2],
                 array.width / 2);
@@ -53,14 +51,12 @@ uint64_t distance(Part x, Part y) {
 }
 
 std::string text_of(Part part) {
-  if (const auto format = find_format(part.dtype)) {
-    const double value = format->decode(part.bits);
+  if (is_float(part.dtype)) {
+    const double value = Floats(part.dtype).decode(part.bits);
     return part.dtype == ISOBIT_F64 ? fmt::format("{}", value)
                                     : fmt::format("{}", static_cast<float>(value));
   }
-  const uint32_t type_class = describe(part.dtype).type_class;
-  if (type_class == ISOBIT_CLASS_FLOAT) return fmt::format("{:#04x}", part.bits);
-  if (type_class != ISOBIT_CLASS_SIGNED) return std::to_string(part.bits);
+  if (describe(part.dtype).type_class != ISOBIT_CLASS_SIGNED) return std::to_string(part.bits);
   return std::to_string(static_cast<int64_t>(rank_of(part) - sign_of(part.dtype)));
 }
 
@@ -100,8 +96,7 @@ uint64_t ulp_distance(const Array& a, const Array& b, int64_t index) {
   if (a.dtype != ISOBIT_F4E2M1 &&
       std::memcmp(&a.bytes[index * a.width], &b.bytes[index * a.width], a.width) == 0)
     return 0;
-  if (a.dtype != ISOBIT_F4E2M1 && describe(a.dtype).type_class != ISOBIT_CLASS_COMPLEX)
-    return distance({a.dtype, a.bits(index)}, {a.dtype, b.bits(index)});
+  if (!is_complex(a.dtype)) return distance({a.dtype, a.bits(index)}, {a.dtype, b.bits(index)});
   const std::vector<Part> these = parts_of(a, index);
   const std::vector<Part> those = parts_of(b, index);
   return std::max(distance(these.front(), those.front()), distance(these.back(), those.back()));

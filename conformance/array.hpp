@@ -18,14 +18,26 @@ struct Array {
   Array(Dtype element_type, Shape sizes, std::vector<std::byte> contents = {});
 
   [[nodiscard]] int64_t size() const { return count; }
-  // These four are for elements of up to 8 bytes.
+  // For elements of up to 8 bytes. The last two need whole bytes.
   [[nodiscard]] uint64_t bits(int64_t index) const {
+    if (dtype == ISOBIT_F4E2M1)
+      return std::to_integer<uint64_t>(bytes[index / 2]) >> index % 2 * 4 & 15;
     uint64_t value = 0;
     read_each(index, 1, [&](int64_t, uint64_t element) { value = element; });
     return value;
   }
   void set_bits(int64_t index, uint64_t value) {
-    write_each(index, 1, [=](int64_t) { return value; });
+    if (dtype != ISOBIT_F4E2M1) return write_each(index, 1, [=](int64_t) { return value; });
+    std::byte& pair = bytes[index / 2];
+    pair ^= static_cast<std::byte>(((bits(index) ^ value) & 15) << index % 2 * 4);
+  }
+  void copy_element(int64_t index, const Array& source, int64_t source_index) {
+    if (width <= 8) return set_bits(index, source.bits(source_index));
+    std::memcpy(&bytes[index * width], &source.bytes[source_index * width], width);
+  }
+  // The same bytes as a line of real numbers.
+  [[nodiscard]] Array parts() const {
+    return {describe(dtype).part, {is_complex(dtype) ? 2 * count : count}, bytes};
   }
   // Calls visit(i, the bits of element first + i).
   template <class Visit>

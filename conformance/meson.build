@@ -11,7 +11,12 @@ page_parts = custom_target(
 conformance_core = static_library(
   'conformance_core',
   'array.cpp',
+  'cases/any_dtype.cpp',
   'cases/fill.cpp',
+  'numbers.cpp',
+  'oracle/arithmetic.cpp',
+  'oracle/cast.cpp',
+  'oracle/moves.cpp',
   'checks/judge.cpp',
   'checks/placed_tensor.cpp',
   'checks/trial.cpp',
@@ -28,10 +33,12 @@ conformance_core = static_library(
 conformance = declare_dependency(
   link_with: static_library(
     'conformance',
+    'cases/arithmetic.cpp',
     'cases/cases.cpp',
     'cases/conv2d.cpp',
     'cases/elementwise.cpp',
     'cases/matmul.cpp',
+    'cases/moves.cpp',
     'cases/properties.cpp',
     'cases/reduction.cpp',
     'checks/abi_rules.cpp',

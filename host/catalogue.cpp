@@ -12,7 +12,7 @@ namespace {
 const std::deque<CatalogueEntry>& catalogue() {
   static const auto* const entries = [] {
     auto* all = new std::deque<CatalogueEntry>;
-    for (const auto family : {elementwise_ops, reduction_ops, matmul_ops, conv2d_ops}) {
+    for (const auto family : {elementwise_ops, move_ops, reduction_ops, matmul_ops, conv2d_ops}) {
       for (Op& op : family()) all->emplace_back(std::move(op));
     }
     return all;
@@ -35,6 +35,8 @@ void check_value(const isobit_attribute& given, const isobit_attribute_info& inf
     if (!integral || given.count != 1 || (integers_of(given)[0] & ~1) != 0) {
       invalid("{} must be true or false", given.name);
     }
+  } else if (info.type == ISOBIT_ATTRIBUTE_REALS) {
+    if (!integral && given.type != info.type) invalid("{} must be a number", given.name);
   } else if (given.type != info.type) {
     invalid("{} must be an integer, or a list of them", given.name);
   }
@@ -49,6 +51,7 @@ uint32_t count_of(const std::vector<T>& list) {
 
 CatalogueEntry::CatalogueEntry(Op definition) : op_(std::move(definition)) {
   for (const isobit_attribute_info& attribute : op_.attributes) attributes_.push_back(&attribute);
+  op_.roles.resize(op_.inputs.size(), ISOBIT_INPUT_VALUES);
   info_ = {.size = sizeof info_,
            .output_count = 1,
            .name = op_.name,
@@ -62,7 +65,9 @@ CatalogueEntry::CatalogueEntry(Op definition) : op_(std::move(definition)) {
            .dtype_count = count_of(op_.dtypes),
            .out_dtype_count = count_of(op_.out_dtypes),
            .attributes = attributes_.data(),
-           .attribute_count = count_of(attributes_)};
+           .attribute_count = count_of(attributes_),
+           .flags = op_.variadic ? ISOBIT_OP_VARIADIC : 0,
+           .input_roles = op_.roles.data()};
 }
 
 const isobit_attribute_info& CatalogueEntry::attribute(std::string_view name) const {
@@ -74,29 +79,58 @@ const isobit_attribute_info& CatalogueEntry::attribute(std::string_view name) co
   invalid("{}", unknown_name("attribute", name, names));
 }
 
+std::string CatalogueEntry::input_name(size_t index) const {
+  return op_.variadic || index >= op_.inputs.size() ? fmt::format("input {}", index)
+                                                    : op_.inputs[index];
+}
+
+Dtype CatalogueEntry::check_input_dtypes(std::span<const Layout> inputs) const {
+  std::optional<size_t> first;
+  // An op's own rule says what an optional input may be.
+  const size_t count =
+      op_.variadic ? inputs.size() : std::max<size_t>(info_.required_input_count, 1);
+  for (size_t index = 0; index < count; ++index) {
+    const Dtype dtype = inputs[index].dtype;
+    const uint32_t role = op_.roles[std::min(index, op_.roles.size() - 1)];
+    if (role != ISOBIT_INPUT_VALUES) {
+      check_dtype(op_.inputs[index], dtype,
+                  role == ISOBIT_INPUT_MASK
+                      ? std::vector{ISOBIT_BOOL}
+                      : dtypes_but({ISOBIT_CLASS_FLOAT, ISOBIT_CLASS_BOOL, ISOBIT_CLASS_COMPLEX}));
+    } else if (!first) {
+      first = index;
+    } else if (dtype != inputs[*first].dtype) {
+      invalid("{} is {} but {} is {}; cast one of them, as nothing is promoted silently",
+              input_name(*first), dtype_name(inputs[*first].dtype), input_name(index),
+              dtype_name(dtype));
+    }
+  }
+  check_dtype(op_.inputs[*first], inputs[*first].dtype, op_.dtypes);
+  return inputs[*first].dtype;
+}
+
 Resolution CatalogueEntry::resolve(std::span<const Layout> inputs,
                                    std::span<const isobit_attribute> attributes,
                                    Dtype out_dtype) const {
-  if (inputs.size() < info_.required_input_count || inputs.size() > info_.input_count) {
+  if (inputs.size() < info_.required_input_count ||
+      (inputs.size() > info_.input_count && !op_.variadic)) {
     invalid("takes the inputs {}{}, but got {}", fmt::join(op_.inputs, ", "),
             op_.optional_inputs > 0 ? " (optional)" : "", inputs.size());
   }
   for (size_t index = 0; index < inputs.size(); ++index) {
-    in_context(op_.inputs[index], [&] { check_layout(inputs[index]); });
+    in_context(input_name(index), [&] { check_layout(inputs[index]); });
   }
   for (const isobit_attribute& given : attributes) check_value(given, attribute(given.name));
 
-  const Dtype dtype = inputs[0].dtype;
-  for (size_t index = 1; index < info_.required_input_count; ++index) {
-    if (inputs[index].dtype != dtype) {
-      invalid("{} is {} but {} is {}; cast one of them, as nothing is promoted silently",
-              op_.inputs[0], dtype_name(dtype), op_.inputs[index], dtype_name(inputs[index].dtype));
-    }
-  }
-  check_dtype(op_.inputs[0], dtype, op_.dtypes);
-  if (out_dtype == ISOBIT_NO_DTYPE) out_dtype = dtype;
-  if (!op_.out_dtypes.empty()) {
-    check_dtype("the output", out_dtype, op_.out_dtypes);
+  const bool chosen = out_dtype != ISOBIT_NO_DTYPE;
+  const Dtype dtype = !inputs.empty() ? check_input_dtypes(inputs)
+                      : chosen        ? out_dtype
+                                      : op_.dtypes.front();
+  const std::vector<Dtype>& allowed = op_.out_dtypes;
+  if (!chosen)
+    out_dtype = allowed.empty() || std::ranges::count(allowed, dtype) > 0 ? dtype : allowed.front();
+  if (!allowed.empty()) {
+    check_dtype("the output", out_dtype, allowed);
   } else if (out_dtype != dtype) {
     invalid("the output has the input's dtype, {}, not {}; cast the result", dtype_name(dtype),
             dtype_name(out_dtype));

@@ -22,6 +22,7 @@ class CatalogueEntry {
   [[nodiscard]] const Op& op() const { return op_; }
   [[nodiscard]] const isobit_op_info& info() const { return info_; }
   [[nodiscard]] const isobit_attribute_info& attribute(std::string_view name) const;
+  [[nodiscard]] std::string input_name(size_t index) const;
 
   // Checks the call, and puts it into canonical form. `out_dtype` may be ISOBIT_NO_DTYPE.
   [[nodiscard]] Resolution resolve(std::span<const Layout> inputs,
@@ -29,6 +30,9 @@ class CatalogueEntry {
                                    Dtype out_dtype) const;
 
  private:
+  // Returns that of the values.
+  [[nodiscard]] Dtype check_input_dtypes(std::span<const Layout> inputs) const;
+
   Op op_;
   std::vector<const isobit_attribute_info*> attributes_;
   isobit_op_info info_{};

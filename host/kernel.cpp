@@ -92,11 +92,9 @@ void Kernel::describe_operands(const isobit_call& call, std::span<const View> vi
   for (size_t index = 0; index < views.size(); ++index) {
     Operand& operand = operands_[index];
     const bool is_input = index < input_count_;
-    if (entry != nullptr && index < std::min(input_count_, entry->op().inputs.size())) {
-      operand.name = entry->op().inputs[index];
-    } else {
-      operand.name = is_input ? fmt::format("input {}", index) : "the output";
-    }
+    operand.name = !is_input          ? "the output"
+                   : entry != nullptr ? entry->input_name(index)
+                                      : fmt::format("input {}", index);
     in_context(operand.name, [&] {
       operand.layout = views[index].layout;
       operand.extent = check_layout(operand.layout);
@@ -120,6 +118,10 @@ Attributes Kernel::make_canonical(const isobit_call& call, const CatalogueEntry&
   if (given.dtype != needed.dtype || !std::ranges::equal(shape_of(given), shape_of(needed))) {
     invalid("the output is {} {}, but the result is {} {}", dtype_name(given.dtype), text_of(given),
             dtype_name(needed.dtype), text_of(needed));
+  }
+  if (describe(given.dtype).bits < 8 && !is_contiguous(given)) {
+    invalid("an output of {} must be in C order, as its elements share bytes",
+            dtype_name(given.dtype));
   }
   layouts = std::move(resolution.inputs);
   layouts.push_back(insert_axes(given, resolution.hidden_axes));
@@ -255,7 +257,9 @@ View run(const std::shared_ptr<Device>& device, const isobit_call& call, std::ve
 
 View packed(const View& view) {
   check_bounds(view, check_layout(view.layout));
-  if (is_contiguous(view.layout)) return view;
+  // The rest of a last byte may hold another view's element.
+  const bool whole_bytes = element_count(view.layout) * describe(view.layout.dtype).bits % 8 == 0;
+  if (is_contiguous(view.layout) && whole_bytes) return view;
   return run(view.buffer->device, {.size = sizeof(isobit_call), .op = "copy"}, {view}, 1);
 }
 

@@ -10,6 +10,7 @@ from harness import digests, isobit_json
 SAMPLE = [
     "*edges",
     "*/short",
+    "*/exact/*limits",
     "*/random-[01]",
     "*/exact/*ties*",
     "*/exact/*specials*",

@@ -31,6 +31,7 @@ int list_catalogue(const Arguments& arguments) {
     for (size_t index = 0; index < inputs.size(); ++index) {
       text += index < op->required_input_count ? " " + inputs[index] : " [" + inputs[index] + "]";
     }
+    if ((op->flags & ISOBIT_OP_VARIADIC) != 0) text += "...";
     text += fmt::format("\n  {}\n  guarantee: {}\n  dtypes: {}", op->summary, op->guarantee,
                         fmt::join(names_of(dtypes), " "));
     std::vector<std::string> attributes;

@@ -11,6 +11,17 @@
 namespace isobit::tool {
 namespace {
 
+template <class T>
+std::optional<std::vector<T>> parse_list(const std::string& text) {
+  std::vector<T> values;
+  for (const std::string& item : split_list(text)) {
+    const auto [end, failure] =
+        std::from_chars(item.data(), item.data() + item.size(), values.emplace_back());
+    if (failure != std::errc() || end != item.data() + item.size()) return std::nullopt;
+  }
+  return values;
+}
+
 Attribute parse_attribute(const std::string& op, const std::string& name, const std::string& text) {
   const isobit_attribute_info* info = nullptr;
   check(isobit_find_attribute(op.c_str(), name.c_str(), &info));
@@ -19,15 +30,15 @@ Attribute parse_attribute(const std::string& op, const std::string& name, const 
     if (text == "false" || text == "False" || text == "0") return {name, false};
     refuse(fmt::format("{}: {} is true or false, not '{}'", op, name, text));
   }
-  std::vector<int64_t> values;
-  for (const std::string& item : split_list(text)) {
-    const auto [end, failure] =
-        std::from_chars(item.data(), item.data() + item.size(), values.emplace_back());
-    if (failure != std::errc() || end != item.data() + item.size()) {
-      refuse(fmt::format("{}: {} takes whole numbers, such as 1 or 0,2, not '{}'", op, name, text));
-    }
+  const auto integers = parse_list<int64_t>(text);
+  // -0 is no integer.
+  if (integers && (info->type != ISOBIT_ATTRIBUTE_REALS || text.find("-0") == std::string::npos))
+    return {name, *integers};
+  if (info->type != ISOBIT_ATTRIBUTE_REALS) {
+    refuse(fmt::format("{}: {} takes whole numbers, such as 1 or 0,2, not '{}'", op, name, text));
   }
-  return {name, values};
+  if (const auto reals = parse_list<double>(text)) return {name, *reals};
+  refuse(fmt::format("{}: {} takes a number, such as 1.5, not '{}'", op, name, text));
 }
 
 Settings read_settings(const std::string& op, const Arguments& arguments) {
@@ -48,7 +59,9 @@ Layout infer_output(const std::string& op, const std::vector<Tensor>& inputs,
   try {
     return infer(op, layouts, settings).front();
   } catch (const Error& error) {
-    if (error.status() != ISOBIT_UNSUPPORTED || inputs.front().dtype() != ISOBIT_F64) throw;
+    if (error.status() != ISOBIT_UNSUPPORTED || inputs.empty() ||
+        inputs.front().dtype() != ISOBIT_F64)
+      throw;
     refuse(std::string(error.what()) + "; --as f32 casts the inputs first");
   }
 }
@@ -66,8 +79,9 @@ std::string first_values(const Tensor& tensor) {
 int run_op(const Arguments& arguments) {
   if (arguments.operands().empty())
     refuse("run needs an op and its input files; see `isobit run --help`");
-  const std::string op = find_op(arguments.operands().front()).name;
-  const Settings settings = read_settings(op, arguments);
+  const isobit_op_info& info = find_op(arguments.operands().front());
+  const std::string op = info.name;
+  Settings settings = read_settings(op, arguments);
   const uint64_t repeats = arguments.number("repeat", 1, 100'000'000).value_or(1);
   const Dtype as = arguments.dtype("as");
   const std::optional<std::string> path = arguments.text("output");
@@ -76,9 +90,12 @@ int run_op(const Arguments& arguments) {
   std::vector<Tensor> inputs;
   for (const std::string& file : std::span(arguments.operands()).subspan(1)) {
     const Tensor input = load(file, device, as);
-    const bool as_stored = as == ISOBIT_NO_DTYPE || as == input.dtype();
+    const bool holds_values =
+        inputs.size() >= info.input_count || info.input_roles[inputs.size()] == ISOBIT_INPUT_VALUES;
+    const bool as_stored = as == ISOBIT_NO_DTYPE || as == input.dtype() || !holds_values;
     inputs.push_back(as_stored ? input : cast(input, as, {.threads = settings.threads}));
   }
+  if (inputs.empty() && settings.out_dtype == ISOBIT_NO_DTYPE) settings.out_dtype = as;
   const Layout layout = infer_output(op, inputs, settings);
   if (path) check(isobit_check_format(path->c_str(), layout.dtype));
   const std::vector<Tensor> outputs{
@@ -125,7 +142,9 @@ Command run_command() {
            {"mode", "M", "exact (the default) or fast"},
            {"threads", "N", "the CPU's threads; one for each core by default"},
            {"chunk", "N", "about how many elements one task takes"},
-           {"as", "DTYPE", "cast the inputs first; also the type of raw bytes in a .npy file"},
+           {"as", "DTYPE",
+            "cast the inputs first, but for indices and masks; also the type of raw bytes in a "
+            ".npy file"},
            {"out-dtype", "DTYPE", "the output's dtype, if not the inputs'"},
            {"set", "K=V", "give an attribute, as `isobit ops` lists them", true},
            {"repeat", "N", "launch N times, and report the median time"}},

@@ -33,7 +33,9 @@ isobit_status prepare(isobit_plugin_device* device, const isobit_request* given,
                                       request.threads,
                                       request.chunk,
                                       given});
-  if (applies(request.op, request.inputs[0].dtype, request.mode)) plan->fault = &chosen;
+  if (applies(request.op, (request.input_count > 0 ? request.inputs : request.outputs)[0].dtype,
+              request.mode))
+    plan->fault = &chosen;
   if (plan->fault != nullptr && chosen.edit_plan != nullptr) chosen.edit_plan(*plan);
   request.inputs = plan->inputs.data();
   uint64_t bytes = 0;

@@ -7,9 +7,31 @@ namespace {
 
 auto generator_for(std::string_view op) {
   static constexpr std::pair<std::string_view, void (*)(CaseList&)> generators[] = {
-      {"add", add_binary_cases},    {"mul", add_binary_cases},    {"cast", add_cast_cases},
-      {"copy", add_copy_cases},     {"sum", add_reduction_cases}, {"mean", add_reduction_cases},
-      {"matmul", add_matmul_cases}, {"conv2d", add_conv2d_cases}};
+      {"add", add_arithmetic_cases},
+      {"sub", add_arithmetic_cases},
+      {"mul", add_arithmetic_cases},
+      {"div", add_arithmetic_cases},
+      {"fma", add_arithmetic_cases},
+      {"maximum", add_arithmetic_cases},
+      {"minimum", add_arithmetic_cases},
+      {"less", add_arithmetic_cases},
+      {"less_equal", add_arithmetic_cases},
+      {"equal", add_arithmetic_cases},
+      {"neg", add_arithmetic_cases},
+      {"abs", add_arithmetic_cases},
+      {"floor", add_arithmetic_cases},
+      {"round", add_arithmetic_cases},
+      {"relu", add_arithmetic_cases},
+      {"cast", add_cast_cases},
+      {"copy", add_copy_cases},
+      {"where", add_where_cases},
+      {"full", add_full_cases},
+      {"concat", add_concat_cases},
+      {"take", add_take_cases},
+      {"sum", add_reduction_cases},
+      {"mean", add_reduction_cases},
+      {"matmul", add_matmul_cases},
+      {"conv2d", add_conv2d_cases}};
   for (const auto& [name, generator] : generators) {
     if (name == op) return generator;
   }
@@ -22,12 +44,23 @@ std::string Case::name() const {
   return op + "/" + dtype_name(dtype()) + "/" + mode_name(mode) + "/" + label;
 }
 
-Call Case::make_call(uint64_t seed) const {
+Call Case::make_raw_call(uint64_t seed) const {
   Random random(seed, name());
   Call call{op, {}, attributes, out_dtype};
-  call.is_sweep = inputs[0].fill == Fill::counting;
+  call.is_sweep = !inputs.empty() && inputs[0].fill == Fill::counting;
   for (const InputSpec& input : inputs) call.inputs.push_back(make_input(input, random));
   return call;
+}
+
+Call Case::make_call(uint64_t seed) const {
+  Call call = make_raw_call(seed);
+  if (property == Property::refusals) mend(call, consult_oracle(call).refused);
+  return call;
+}
+
+void mend(Call& call, std::span<const int64_t> refused) {
+  const Array zero(call.inputs.back().dtype, {});
+  for (const int64_t index : refused) call.inputs.back().copy_element(index, zero, 0);
 }
 
 std::vector<Case> list_cases(Level level, uint64_t seed) {

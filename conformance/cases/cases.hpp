@@ -28,6 +28,7 @@ enum class Property : uint8_t {
   in_place,
   chain,
   integer_arithmetic,
+  refusals,
   older_structs,
   newer_structs,
   unknown_attribute,
@@ -53,6 +54,7 @@ enum class Placement : uint8_t {
 
 struct Case {
   std::string op;
+  Dtype values;  // The dtype of the inputs, but for masks and indices.
   std::string label;
   std::vector<InputSpec> inputs;
   Attributes attributes{};
@@ -65,12 +67,17 @@ struct Case {
   bool suits_fast = false;
   isobit_mode mode = ISOBIT_EXACT;
 
-  [[nodiscard]] Dtype dtype() const { return inputs[0].dtype; }
+  [[nodiscard]] Dtype dtype() const { return values; }
   // OP/DTYPE/MODE/LABEL
   [[nodiscard]] std::string name() const;
   // Its inputs depend on the seed and the name alone.
   [[nodiscard]] Call make_call(uint64_t seed) const;
+  // For Property::refusals: before the elements that make it fail are mended.
+  [[nodiscard]] Call make_raw_call(uint64_t seed) const;
 };
+
+// Sets those elements of the last input to zero.
+void mend(Call& call, std::span<const int64_t> refused);
 
 std::vector<Case> list_cases(Level level, uint64_t seed);
 

@@ -3,8 +3,6 @@
 namespace isobit::conformance {
 namespace {
 
-// More than eight of the largest chunk, and odd.
-constexpr int64_t split_elements = 140003;
 const Shape sample_shape{21, 53};
 
 // The cases that vary the shape and the layout. make(label, shape) adds one.
@@ -66,7 +64,7 @@ void add_binary_cases(CaseList& list) {
   });
 }
 
-void add_cast_cases(CaseList& list) {
+void add_float_cast_cases(CaseList& list) {
   const auto add = [&](const std::string& label, const Shape& shape, Fill fill,
                        Dtype target) -> Case& {
     Case& added = list.add(label, {{list.dtype(), shape, fill}});
@@ -75,12 +73,12 @@ void add_cast_cases(CaseList& list) {
     return added;
   };
   for (const Dtype target : list.out_dtypes()) {
+    if (!find_format(target)) continue;
     const std::string to = "to-" + dtype_name(target);
     add(to + "-edges", {edge_count * 200}, Fill::edges, target);
     add(to + "-bits", {20011}, Fill::bits, target);
     add(to + "-ties", {20011}, Fill::halfway, target);
     add(to + "-subnormal", {1001}, Fill::subnormal, target);
-    list.add_sweeps(to + "-", target);
   }
   const Dtype narrow = list.dtype() == ISOBIT_BF16 ? ISOBIT_F16 : ISOBIT_BF16;
   add_shapes(list, [&](const std::string& label, const Shape& shape) -> Case& {

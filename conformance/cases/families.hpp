@@ -22,6 +22,7 @@ class CaseList {
 
   [[nodiscard]] std::string_view op() const { return op_.name; }
   [[nodiscard]] Dtype dtype() const { return dtype_; }
+  [[nodiscard]] size_t input_count() const { return op_.required_input_count; }
   [[nodiscard]] std::span<const Dtype> out_dtypes() const {
     return {op_.out_dtypes, op_.out_dtype_count};
   }
@@ -29,7 +30,7 @@ class CaseList {
   // The reference lasts until the next call.
   Case& add(std::string label, std::vector<InputSpec> inputs, Attributes attributes = {}) {
     return all_.emplace_back(
-        Case{op_.name, std::move(label), std::move(inputs), std::move(attributes), dtype_});
+        Case{op_.name, dtype_, std::move(label), std::move(inputs), std::move(attributes), dtype_});
   }
 
   // Calls make(label), which adds a case, for each placement but the dense one.
@@ -105,8 +106,20 @@ Shape random_shape(Random& random, int64_t most_rank, int64_t most_elements);
 // A shape that broadcasts to the given one.
 Shape random_broadcast(Random& random, Shape shape);
 
-void add_binary_cases(CaseList& list);
+// More than eight of the largest chunk, and odd.
+inline constexpr int64_t split_elements = 140003;
+
+inline bool is_short_float(Dtype dtype) { return find_format(dtype) && dtype != ISOBIT_F64; }
+
+void add_arithmetic_cases(CaseList& list);
 void add_cast_cases(CaseList& list);
+// What those two add for the usual floats.
+void add_binary_cases(CaseList& list);
+void add_float_cast_cases(CaseList& list);
+void add_where_cases(CaseList& list);
+void add_full_cases(CaseList& list);
+void add_concat_cases(CaseList& list);
+void add_take_cases(CaseList& list);
 void add_copy_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);
 void add_matmul_cases(CaseList& list);

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <utility>
 
+#include "conformance/cases/any_dtype.hpp"
+
 namespace isobit::conformance {
 namespace {
 
@@ -138,16 +140,21 @@ Random::Random(uint64_t seed, std::string_view stream)
 
 Array make_input(const InputSpec& spec, Random& random) {
   Array array(spec.dtype, spec.shape);
-  if (spec.fill == Fill::bits) {
+  if (spec.fill == Fill::bits && spec.dtype != ISOBIT_F4E2M1) {
     const uint64_t mask = spec.dtype == ISOBIT_BOOL ? 1 : 0xFF;
     for (std::byte& byte : array.bytes) byte = static_cast<std::byte>(random.next() & mask);
     return array;
   }
-  if (spec.fill == Fill::counting) {
+  if (spec.fill == Fill::counting && spec.dtype != ISOBIT_F4E2M1) {
     array.write_each(0, array.size(), [first = spec.first, shift = spec.shift](int64_t index) {
       return (first + index) >> shift;
     });
     return array;
+  }
+  if (spec.fill <= Fill::indices) {
+    Array parts = array.parts();
+    fill_any_dtype(spec, random, parts);
+    return {spec.dtype, spec.shape, std::move(parts.bytes)};
   }
   Values values(spec.dtype, random);
   if (spec.fill < Fill::cancelling || spec.shape.empty()) {

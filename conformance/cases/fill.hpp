@@ -30,13 +30,19 @@ class Random {
 };
 
 enum class Fill : uint8_t {
-  bits,      // Any pattern.
-  counting,  // Element i holds (first + i) >> shift. The fills after it need f64, f32, f16 or bf16.
-  bell,      // Around 0, with a deviation near 1.
-  positive,  // In [1/2, 3/2).
-  integers,  // From -8 to 8.
-  wide,      // Log-uniform, over as much range as leaves products finite.
-  huge,      // Near the largest finite value.
+  bits,       // Any pattern.
+  counting,   // Element i holds (first + i) >> shift.
+  runs,       // With runs of zeros and ones, which make ties, carries, subnormals and NaNs.
+  limits,     // A fixed list of values at the ends of each dtype's range, repeated.
+  any_limit,  // From that list, at random.
+  near_one,   // A few steps from 1 or -1, so that sums of products cancel.
+  indices,    // Below `first`, and if they can be, from -first.
+  // The rest need f64, f32, f16 or bf16.
+  bell,       // Around 0, with a deviation near 1.
+  positive,   // In [1/2, 3/2).
+  integers,   // From -8 to 8.
+  wide,       // Log-uniform, over as much range as leaves products finite.
+  huge,       // Near the largest finite value.
   subnormal,  // Subnormal or barely normal.
   tiny,       // So that products are subnormal.
   zeros,      // Of both signs.

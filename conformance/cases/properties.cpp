@@ -44,6 +44,9 @@ void CaseList::add_properties(const MakeSample& make) {
         added.property = row.property;
         added.mode = mode;
         added.suits_fast = false;
+        // A batch is cut at whole bytes.
+        const bool cuts = added.batched_inputs > 0 && describe(dtype_).bits >= 8;
+        if (row.property == Property::batch && !cuts) all_.pop_back();
       }
     }
   };

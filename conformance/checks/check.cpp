@@ -20,6 +20,9 @@ Kernel prepare(const Device& device, const Case& test) {
     // The host answers an empty output itself, which must not pass for a device that lacks the op.
     Case filled = test;
     for (InputSpec& input : filled.inputs) std::ranges::replace(input.shape, 0, 1);
+    for (Attribute& attribute : filled.attributes) {
+      if (attribute.name() == "shape") attribute = {"shape", 1};
+    }
     prepare(device, filled);
   }
   return {device,

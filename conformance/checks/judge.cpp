@@ -72,8 +72,10 @@ Outcome judge(const Array& output, const Answer& answer, isobit_mode mode,
   int64_t wrong = 0;
   std::string fault = "expected";
   const int64_t examined = same_bits(output, expected) ? 0 : output.size();
+  bool any_differs = examined == 0;
   for (int64_t index = 0; index < examined; ++index) {
     const uint64_t distance = ulp_distance(output, expected, index);
+    any_differs = any_differs || distance != 0;
     if (distance == 0 || rule.both_nan(output.bits(index), index)) continue;
     outcome.max_ulp = std::max(*outcome.max_ulp, distance);
     const size_t bin = std::bit_width(distance);
@@ -102,6 +104,10 @@ Outcome judge(const Array& output, const Answer& answer, isobit_mode mode,
     outcome.message =
         fmt::format("{} of {} outputs are wrong; element {} is {}, {} {}, {} ULP away", wrong,
                     output.size(), first->index, first->actual, fault, first->expected, first->ulp);
+  }
+  if (!any_differs) {
+    outcome.status = Status::failed;
+    outcome.message = "the spare bits of the last byte are not zero";
   }
   return outcome;
 }

@@ -4,6 +4,8 @@ namespace isobit::conformance {
 
 Layout placed_layout(Dtype dtype, const Shape& shape, Placement placement) {
   Layout layout = contiguous_layout(dtype, shape);
+  // Elements that share bytes are placed by whole bytes alone.
+  if (describe(dtype).bits < 8) return layout;
   int64_t stride = placement == Placement::spread ? 2 : 1;
   for (uint32_t step = 0; step < layout.rank; ++step) {
     const uint32_t axis = placement == Placement::transposed ? step : layout.rank - 1 - step;

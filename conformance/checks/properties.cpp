@@ -191,6 +191,36 @@ void check_integer_arithmetic(Trial& trial) {
         "the kernel raised floating-point status flags, so it does not work on integers");
 }
 
+// Fails at the first few wrong elements in turn, and at the last few.
+void check_refusals(Trial& trial) {
+  constexpr size_t few = 6;
+  const Call raw = trial.test.make_raw_call(trial.seed);
+  const std::vector<int64_t> refused = consult_oracle(raw).refused;
+  for (size_t mended = 0; mended < refused.size(); ++mended) {
+    if (mended >= few && mended + few < refused.size()) continue;
+    Sample wrong(raw, trial.sample.answer);
+    mend(wrong.call, std::span(refused).first(mended));
+    const std::string element = fmt::format("index {}, {},", refused[mended],
+                                            element_text(raw.inputs.back(), refused[mended]));
+    trial.operands.refill(wrong);
+    std::optional<Error> failure;
+    try {
+      trial.kernel.launch(trial.operands.inputs(), {trial.operands.output()});
+    } catch (const Error& error) {
+      failure = error;
+    }
+    trial.operands.refill(trial.sample);
+    if (!failure) throw Violation("the element at " + element + " was not refused");
+    const std::string message = failure->what();
+    const size_t named = message.find("index ");
+    if (named == std::string::npos ||
+        std::strtoll(&message[named + 6], nullptr, 10) != refused[mended]) {
+      throw Violation("the first wrong element is at " + element + " but the error is: " + message);
+    }
+  }
+  trial.expect_same(trial.operands.run(trial.kernel), "after a launch that failed");
+}
+
 }  // namespace
 
 void check_property(Trial& trial) {
@@ -205,6 +235,7 @@ void check_property(Trial& trial) {
       {Property::in_place, check_in_place},
       {Property::chain, check_chain},
       {Property::integer_arithmetic, check_integer_arithmetic},
+      {Property::refusals, check_refusals},
       {Property::older_structs, check_older_structs},
       {Property::newer_structs, check_newer_structs},
       {Property::unknown_attribute, check_unknown_attribute},

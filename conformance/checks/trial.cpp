@@ -14,8 +14,11 @@ void name_inputs(Mismatch& mismatch, Call call) {
   mismatch.input_count = std::ssize(sources);
   for (const auto& [input, index] :
        std::span(sources).first(std::min(mismatch.input_count, most_named))) {
-    mismatch.inputs.push_back(fmt::format("{}[{}] = {}", find_op(call.op).input_names[input], index,
-                                          element_text(call.inputs[input], index)));
+    const isobit_op_info& op = find_op(call.op);
+    const std::string name = (op.flags & ISOBIT_OP_VARIADIC) != 0 ? fmt::format("input {}", input)
+                                                                  : op.input_names[input];
+    mismatch.inputs.push_back(
+        fmt::format("{}[{}] = {}", name, index, element_text(call.inputs[input], index)));
   }
 }
 

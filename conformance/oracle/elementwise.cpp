@@ -121,12 +121,13 @@ class Elementwise {
 }  // namespace
 
 Answer answer_elementwise(const Call& call) {
+  const Dtype dtype = call.inputs[0].dtype;
+  const bool is_cast = call.op == "cast";
+  if (!find_format(dtype) || !find_format(call.out_dtype) || !call.attributes.empty() ||
+      (!is_cast && dtype == ISOBIT_F64)) {
+    return is_cast ? answer_any_cast(call) : answer_arithmetic(call);
+  }
   return call.traced ? Elementwise(call).trace(*call.traced) : Elementwise(call).answer();
-}
-
-Answer answer_copy(const Call& call) {
-  if (call.traced) return {.sources = {{0, *call.traced}}};
-  return {call.inputs[0]};
 }
 
 }  // namespace isobit::conformance

@@ -124,6 +124,11 @@ std::vector<int64_t> broadcast_offsets(const Layout& layout, const Shape& shape)
   return offsets_of(broadcast(layout, shape));
 }
 
+Broadcast::Broadcast(const Call& call) {
+  for (const Array& input : call.inputs) shape = common_shape(shape, input.shape);
+  for (const Array& input : call.inputs) layouts.push_back(broadcast(input.layout(), shape));
+}
+
 Shape common_shape(Shape a, Shape b) {
   a.insert(a.begin(), std::max(a.size(), b.size()) - a.size(), 1);
   b.insert(b.begin(), a.size() - b.size(), 1);

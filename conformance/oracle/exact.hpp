@@ -88,7 +88,26 @@ Layout broadcast(Layout layout, const Shape& shape);
 std::vector<int64_t> broadcast_offsets(const Layout& layout, const Shape& shape);
 Shape common_shape(Shape a, Shape b);
 
+// The inputs of an elementwise op.
+struct Broadcast {
+  explicit Broadcast(const Call& call);
+  [[nodiscard]] Source source(size_t input, int64_t index) const {
+    return {input, offset_at(layouts[input], index)};
+  }
+
+  Shape shape;
+  std::vector<Layout> layouts;
+};
+
+// add, mul and a plain cast among f64, f32, f16 and bf16, with the terms that a declared bound
+// needs.
 Answer answer_elementwise(const Call& call);
+Answer answer_arithmetic(const Call& call);
+Answer answer_any_cast(const Call& call);
+Answer answer_where(const Call& call);
+Answer answer_full(const Call& call);
+Answer answer_concat(const Call& call);
+Answer answer_take(const Call& call);
 Answer answer_copy(const Call& call);
 Answer answer_reduction(const Call& call);
 Answer answer_matmul(const Call& call);

@@ -12,9 +12,19 @@ std::vector<int64_t> Call::integers(const std::string& name, std::vector<int64_t
 
 Answer consult_oracle(const Call& call) {
   static constexpr std::pair<std::string_view, Answer (*)(const Call&)> oracles[] = {
-      {"add", answer_elementwise}, {"mul", answer_elementwise}, {"cast", answer_elementwise},
-      {"copy", answer_copy},       {"sum", answer_reduction},   {"mean", answer_reduction},
-      {"matmul", answer_matmul},   {"conv2d", answer_conv2d}};
+      {"add", answer_elementwise},    {"mul", answer_elementwise},
+      {"cast", answer_elementwise},   {"sub", answer_arithmetic},
+      {"div", answer_arithmetic},     {"fma", answer_arithmetic},
+      {"maximum", answer_arithmetic}, {"minimum", answer_arithmetic},
+      {"less", answer_arithmetic},    {"less_equal", answer_arithmetic},
+      {"equal", answer_arithmetic},   {"neg", answer_arithmetic},
+      {"abs", answer_arithmetic},     {"floor", answer_arithmetic},
+      {"round", answer_arithmetic},   {"relu", answer_arithmetic},
+      {"copy", answer_copy},          {"where", answer_where},
+      {"full", answer_full},          {"concat", answer_concat},
+      {"take", answer_take},          {"sum", answer_reduction},
+      {"mean", answer_reduction},     {"matmul", answer_matmul},
+      {"conv2d", answer_conv2d}};
   for (const auto& [op, answer] : oracles) {
     if (op == call.op) return answer(call);
   }

@@ -51,6 +51,9 @@ struct Answer {
   // For each output; none if the op does no arithmetic.
   std::vector<Terms> terms{};
   std::vector<Source> sources{};
+  // The elements of the last input that make the call fail. If there are any, `output` means
+  // nothing.
+  std::vector<int64_t> refused{};
 };
 
 // The call must be valid.

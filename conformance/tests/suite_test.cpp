@@ -91,7 +91,8 @@ TEST_CASE("each thread case is really split, and workers run some of it") {
 TEST_CASE("the oracle's fast method for sweeps agrees with MPFR") {
   int compared = 0;
   for (const Case& test : list_cases(Level::quick, 1)) {
-    const bool sweepable = test.op == "add" || test.op == "mul" || test.op == "cast";
+    const bool sweepable = test.op == "add" || test.op == "sub" || test.op == "mul" ||
+                           test.op == "div" || test.op == "cast";
     if (!sweepable || test.mode != ISOBIT_EXACT || test.property != Property::none) continue;
     Call call = test.make_call(1);
     if (test.label == "edges") {
@@ -116,7 +117,7 @@ TEST_CASE("the oracle's fast method for sweeps agrees with MPFR") {
 TEST_CASE("the pieces of a sweep follow one another through every input") {
   std::map<std::string, int64_t> covered;
   for (const Case& test : list_cases(Level::exhaustive, 0)) {
-    if (test.inputs[0].fill != Fill::counting) continue;
+    if (test.inputs.empty() || test.inputs[0].fill != Fill::counting) continue;
     const std::string name = test.name();
     int64_t& next = covered[name.substr(0, name.find("every"))];
     if (test.inputs[0].first == next) next += test.inputs[0].shape[0];

@@ -34,12 +34,22 @@ isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype
                               isobit_mode mode) {
   return guarded([&] {
     const CatalogueEntry& entry = find_op(required_text(op, "op"));
-    const isobit_call call{.size = sizeof call, .mode = mode, .op = op};
-    const isobit::Layout sample =
-        isobit::contiguous_layout(dtype, isobit::Shape(entry.op().sample_rank, 1));
-    const size_t input_count = entry.info().required_input_count;
-    std::vector<View> operands(input_count, View{.layout = sample});
-    operands.push_back({.layout = infer(call, std::vector(input_count, sample), 1)});
+    const std::vector<isobit_attribute> attributes = views_of(entry.op().sample_attributes);
+    const isobit_call call{.size = sizeof call,
+                           .mode = mode,
+                           .op = op,
+                           .attributes = attributes.data(),
+                           .attribute_count = static_cast<uint32_t>(attributes.size())};
+    const size_t input_count = std::max(entry.info().required_input_count, 1U);
+    std::vector<isobit::Layout> layouts;
+    std::vector<View> operands;
+    for (const uint32_t role : std::span(entry.op().roles).first(input_count)) {
+      const std::array by_role{dtype, ISOBIT_BOOL, ISOBIT_I64};
+      layouts.push_back(
+          isobit::contiguous_layout(by_role.at(role), isobit::Shape(entry.op().sample_rank, 1)));
+      operands.push_back({.layout = layouts.back()});
+    }
+    operands.push_back({.layout = infer(call, layouts, 1)});
     const Kernel prepared(find_handle<Device>(device.handle), read_call(&call), operands,
                           input_count);
   });

@@ -6,11 +6,14 @@
 
 namespace isobit::host {
 
+const isobit_attribute* Question::find(std::string_view name) const {
+  const auto found = std::ranges::find(attributes, name, &isobit_attribute::name);
+  return found == attributes.end() ? nullptr : &*found;
+}
+
 std::optional<std::span<const int64_t>> Question::integers(std::string_view name) const {
-  for (const isobit_attribute& attribute : attributes) {
-    if (attribute.name == name) return integers_of(attribute);
-  }
-  return std::nullopt;
+  const isobit_attribute* attribute = find(name);
+  return attribute == nullptr ? std::nullopt : std::optional(integers_of(*attribute));
 }
 
 bool Question::flag(std::string_view name) const {
@@ -37,6 +40,47 @@ Layout broadcast_to(const Layout& layout, std::span<const int64_t> shape) {
         layout.shape[axis] == 1 ? 0 : layout.strides[axis];
   }
   return result;
+}
+
+Layout checked_broadcast(const Layout& layout, std::span<const int64_t> shape) {
+  contiguous_layout(layout.dtype, shape);
+  if (broadcast_shapes(shape_of(layout), shape) != Shape(shape.begin(), shape.end())) {
+    invalid("{} does not broadcast to {}", text_of(layout), shape_text(shape));
+  }
+  return broadcast_to(layout, shape);
+}
+
+Resolution resolve_broadcast(const Question& question) {
+  std::optional<Shape> shape = Shape();
+  std::vector<std::string> texts;
+  for (const Layout& input : question.inputs) {
+    if (shape) shape = broadcast_shapes(*shape, shape_of(input));
+    texts.push_back(text_of(input));
+  }
+  if (!shape) {
+    invalid("the inputs are {}; from the last axis on, sizes must be equal or 1 to broadcast",
+            fmt::join(texts, " and "));
+  }
+  Resolution resolution{.output = contiguous_layout(question.out_dtype, *shape)};
+  for (const Layout& input : question.inputs)
+    resolution.inputs.push_back(broadcast_to(input, *shape));
+  return resolution;
+}
+
+uint32_t axis_index(int64_t axis, const Layout& layout) {
+  const int64_t rank = layout.rank;
+  if (axis < -rank || axis >= rank) {
+    invalid("axis {} is out of range: x is {}, of rank {}", axis, text_of(layout), rank);
+  }
+  return static_cast<uint32_t>(axis < 0 ? axis + rank : axis);
+}
+
+std::vector<Dtype> dtypes_but(std::initializer_list<uint32_t> classes) {
+  std::vector<Dtype> dtypes;
+  for (Dtype dtype = 1; isobit_describe_dtype(dtype) != nullptr; ++dtype) {
+    if (std::ranges::count(classes, describe(dtype).type_class) == 0) dtypes.push_back(dtype);
+  }
+  return dtypes;
 }
 
 Layout insert_axes(const Layout& layout, uint32_t axes) {

@@ -18,6 +18,7 @@ struct Question {
   std::span<const isobit_attribute> attributes;
   Dtype out_dtype;
 
+  [[nodiscard]] const isobit_attribute* find(std::string_view name) const;
   [[nodiscard]] std::optional<std::span<const int64_t>> integers(std::string_view name) const;
   [[nodiscard]] bool flag(std::string_view name) const;
 };
@@ -36,16 +37,20 @@ struct Op {
   const char* summary;
   const char* guarantee;
   std::vector<const char*> inputs;
+  std::vector<uint32_t> roles;  // Of the first inputs; the rest hold values.
   uint32_t optional_inputs = 0;
+  bool variadic = false;
   std::vector<Dtype> dtypes;
   std::vector<Dtype> out_dtypes;
   std::vector<isobit_attribute_info> attributes;
   bool elementwise = false;  // So the output may be an input.
   uint32_t sample_rank = 1;  // Inputs of this many axes of size 1 make a valid call.
+  Attributes sample_attributes;
   Resolution (*resolve)(const Question&);
 };
 
 std::vector<Op> elementwise_ops();
+std::vector<Op> move_ops();
 std::vector<Op> reduction_ops();
 std::vector<Op> matmul_ops();
 std::vector<Op> conv2d_ops();
@@ -53,6 +58,9 @@ std::vector<Op> conv2d_ops();
 inline constexpr const char* rounds_once = "the exact result, rounded once";
 
 inline std::vector<Dtype> arithmetic_dtypes() { return {ISOBIT_F32, ISOBIT_F16, ISOBIT_BF16}; }
+
+// All, but for those of some classes.
+std::vector<Dtype> dtypes_but(std::initializer_list<uint32_t> classes);
 
 inline isobit_attribute_info flag_attribute(const char* name, const char* summary) {
   return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_FLAG, name, summary};
@@ -62,12 +70,21 @@ inline isobit_attribute_info integers_attribute(const char* name, const char* su
   return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_INTEGERS, name, summary};
 }
 
+inline isobit_attribute_info reals_attribute(const char* name, const char* summary) {
+  return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_REALS, name, summary};
+}
+
 inline std::string text_of(const Layout& layout) { return shape_text(shape_of(layout)); }
 
 // By NumPy's rules; nothing if they do not fit.
 std::optional<Shape> broadcast_shapes(std::span<const int64_t> a, std::span<const int64_t> b);
 // `layout` must broadcast to `shape`.
 Layout broadcast_to(const Layout& layout, std::span<const int64_t> shape);
+Layout checked_broadcast(const Layout& layout, std::span<const int64_t> shape);
+// For an elementwise op with no attributes.
+Resolution resolve_broadcast(const Question& question);
+// A negative axis counts from the last.
+uint32_t axis_index(int64_t axis, const Layout& layout);
 // Adds axes of size 1, whose places in the result are the set bits.
 Layout insert_axes(const Layout& layout, uint32_t axes);
 

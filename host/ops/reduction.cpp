@@ -8,13 +8,9 @@ uint32_t reduced_axes(const Question& question) {
   const Layout& x = question.inputs[0];
   const auto listed = question.integers("axis");
   if (!listed) return (1U << x.rank) - 1;
-  const int64_t rank = x.rank;
   uint32_t axes = 0;
   for (const int64_t axis : *listed) {
-    if (axis < -rank || axis >= rank) {
-      invalid("axis {} is out of range: x is {}, of rank {}", axis, text_of(x), rank);
-    }
-    const uint32_t bit = 1U << (axis < 0 ? axis + rank : axis);
+    const uint32_t bit = 1U << axis_index(axis, x);
     if ((axes & bit) != 0) invalid("axis {} is listed twice", axis);
     axes |= bit;
   }

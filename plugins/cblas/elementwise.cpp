@@ -15,41 +15,47 @@ struct Scratch {
 
 class ElementwiseKernel final : public plugin::Kernel {
  public:
-  ElementwiseKernel(Library& library, const Context& context, plugin::Elementwise problem)
-      : library_(library), context_(context), problem_(std::move(problem)) {}
+  ElementwiseKernel(Library& library, const Context& context, plugin::Pass pass)
+      : library_(library), context_(context), pass_(std::move(pass)) {}
 
   void launch(const isobit_arguments& arguments) const override {
-    const FloatTensor a(context_.kernels, problem_.dtype, address_of(arguments.inputs[0]));
-    const FloatTensor b(context_.kernels, problem_.dtype, address_of(arguments.inputs[1]));
-    const FloatTensor output(context_.kernels, problem_.dtype, address_of(arguments.outputs[0]));
-    const auto combine = problem_.map == plugin::Map::add ? &Library::add : &Library::multiply;
+    const FloatTensor a(context_.kernels, pass_.output.dtype, address_of(arguments.inputs[0]));
+    const FloatTensor b(context_.kernels, pass_.output.dtype, address_of(arguments.inputs[1]));
+    const FloatTensor output(context_.kernels, pass_.output.dtype,
+                             address_of(arguments.outputs[0]));
+    const auto combine = pass_.map == MAP_ADD ? &Library::add : &Library::multiply;
     const auto task = [&](int64_t index, std::byte* memory) {
       Scratch& scratch = *array_at<Scratch>(memory, 0);
-      const auto [first, count] = piece_of(problem_.count, staged_elements, index);
-      const float* left = a.read(problem_.inputs[0], first, count, scratch.a.data());
-      b.read_into(problem_.inputs[1], first, count, scratch.b.data());
+      const auto [first, count] = piece_of(pass_.count, staged_elements, index);
+      const float* left = a.read(pass_.inputs[0].walk, first, count, scratch.a.data());
+      b.read_into(pass_.inputs[1].walk, first, count, scratch.b.data());
       (library_.*combine)(count, left, scratch.b.data());
-      output.write(problem_.output, first, count, scratch.b.data());
+      output.write(pass_.output.walk, first, count, scratch.b.data());
     };
-    library_.parallel_for(context_, divide_up(problem_.count, staged_elements), sizeof(Scratch),
-                          task);
+    library_.parallel_for(context_, divide_up(pass_.count, staged_elements), sizeof(Scratch), task);
   }
 
  private:
   Library& library_;
   Context context_;
-  plugin::Elementwise problem_;
+  plugin::Pass pass_;
 };
 
 }  // namespace
 
 KernelPointer prepare(Library& library, const Context& context,
                       const plugin::Elementwise& problem) {
-  if (problem.dtype == ISOBIT_BF16) {
+  const plugin::Pass& pass = problem.passes.front();
+  const Dtype dtype = pass.output.dtype;
+  if ((pass.map != MAP_ADD && pass.map != MAP_MUL) || dtype < ISOBIT_F32 || dtype > ISOBIT_BF16) {
+    throw Error(ISOBIT_UNSUPPORTED,
+                "of the elementwise ops, a BLAS has only add and mul, in f32 and f16");
+  }
+  if (dtype == ISOBIT_BF16) {
     throw Error(ISOBIT_UNSUPPORTED,
                 "bf16 add and mul must not go through f32, and a BLAS has no other way");
   }
-  return std::make_unique<ElementwiseKernel>(library, context, problem);
+  return std::make_unique<ElementwiseKernel>(library, context, pass);
 }
 
 }  // namespace isobit::cblas

@@ -1,67 +1,14 @@
 #include "plugins/common/problems.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <numeric>
 
 namespace isobit::plugin {
 namespace {
 
-using Axes = std::vector<uint32_t>;
-
-struct Axis {
-  int64_t size;
-  int64_t stride;
-};
-
-Walk make_walk(const std::vector<Axis>& fastest_first) {
-  Walk walk{};
-  for (const auto& [size, stride] : fastest_first) {
-    if (size <= 1) continue;
-    const int64_t last = walk.rank - 1;
-    if (last >= 0 && stride == walk.strides[last] * walk.sizes[last]) {
-      walk.sizes[last] *= size;
-    } else {
-      walk.sizes[walk.rank] = size;
-      walk.strides[walk.rank++] = stride;
-    }
-  }
-  return walk.rank == 0 ? Walk{1, {1}, {0}} : walk;
-}
-
-Walk walk_along(const Layout& layout, const Axes& fastest_first) {
-  std::vector<Axis> axes;
-  for (const uint32_t axis : fastest_first)
-    axes.push_back({layout.shape[axis], layout.strides[axis]});
-  return make_walk(axes);
-}
-
-int64_t count_along(const Layout& layout, const Axes& axes) {
-  int64_t count = 1;
-  for (const uint32_t axis : axes) count *= layout.shape[axis];
-  return count;
-}
-
-Axes last_first(uint32_t rank) {
-  Axes axes(rank);
-  std::iota(axes.rbegin(), axes.rend(), 0);
-  return axes;
-}
-
-// The order that follows the layout through memory, with broadcast axes last.
-Axes memory_order(const Layout& layout) {
-  Axes axes = last_first(layout.rank);
-  std::ranges::stable_sort(axes, {}, [&](uint32_t axis) {
-    return static_cast<uint64_t>(std::abs(layout.strides[axis])) - 1;
-  });
-  return axes;
-}
-
-void require_floats(const Request& request, bool with_f64) {
+void require_floats(const Request& request) {
   const auto require = [&](const Layout& layout) {
     const Dtype dtype = layout.dtype;
-    if (dtype != ISOBIT_F32 && dtype != ISOBIT_F16 && dtype != ISOBIT_BF16 &&
-        (dtype != ISOBIT_F64 || !with_f64)) {
+    if (dtype != ISOBIT_F32 && dtype != ISOBIT_F16 && dtype != ISOBIT_BF16) {
       request.refuse(dtype_name(dtype));
     }
   };
@@ -69,26 +16,10 @@ void require_floats(const Request& request, bool with_f64) {
   require(request.output());
 }
 
-template <Map map>
-Problem read_elementwise(const Request& request) {
-  request.refuse_attributes_but({});
-  const Layout& output = request.output();
-  if (map != Map::copy) require_floats(request, map == Map::cast);
-  if (describe(output.dtype).bits < 8) request.refuse(dtype_name(output.dtype));
-  const Axes axes = memory_order(output);
-  Elementwise problem{.map = map,
-                      .dtype = request.inputs()[0].dtype,
-                      .out_dtype = output.dtype,
-                      .count = element_count(output),
-                      .output = walk_along(output, axes)};
-  for (const Layout& input : request.inputs()) problem.inputs.push_back(walk_along(input, axes));
-  return problem;
-}
-
 template <bool is_mean>
 Problem read_reduction(const Request& request) {
   request.refuse_attributes_but({"axis"});
-  require_floats(request, false);
+  require_floats(request);
   const Layout& x = request.inputs()[0];
   const std::span<const int64_t> listed = request.integers("axis");
   Axes kept;
@@ -108,7 +39,7 @@ Problem read_reduction(const Request& request) {
 }
 
 Product start_product(const Request& request) {
-  require_floats(request, false);
+  require_floats(request);
   const std::span<const Layout> inputs = request.inputs();
   return {.dtype = inputs[0].dtype,
           .out_dtype = request.output().dtype,
@@ -183,10 +114,6 @@ Problem read_conv2d(const Request& request) {
 
 Problem read_problem(const Request& request) {
   static constexpr std::pair<std::string_view, Problem (*)(const Request&)> readers[] = {
-      {"add", read_elementwise<Map::add>},
-      {"mul", read_elementwise<Map::mul>},
-      {"cast", read_elementwise<Map::cast>},
-      {"copy", read_elementwise<Map::copy>},
       {"sum", read_reduction<false>},
       {"mean", read_reduction<true>},
       {"matmul", read_matmul},
@@ -194,6 +121,7 @@ Problem read_problem(const Request& request) {
   for (const auto& [op, read] : readers) {
     if (op == request.op()) return read(request);
   }
+  if (std::optional<Elementwise> passes = read_elementwise(request)) return std::move(*passes);
   request.refuse(std::string(request.op()));
 }
 

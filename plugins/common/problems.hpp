@@ -6,21 +6,10 @@
 #include <variant>
 #include <vector>
 
-#include "plugins/common/walk.h"
+#include "plugins/common/axes.hpp"
+#include "plugins/common/elementwise.hpp"
 
 namespace isobit::plugin {
-
-enum class Map : uint8_t { add, mul, cast, copy };
-
-// Element i of the output comes from element i of each input.
-struct Elementwise {
-  Map map;
-  Dtype dtype;
-  Dtype out_dtype;
-  int64_t count;
-  std::vector<Walk> inputs;
-  Walk output;
-};
 
 // Output i sums the terms that lie along `terms` from element i of `starts`.
 struct Reduction {
@@ -61,10 +50,6 @@ using Problem = std::variant<Elementwise, Reduction, Product>;
 
 // Refuses an op, dtype or attribute that it does not know.
 Problem read_problem(const Request& request);
-
-inline bool is_dense(const Walk& walk) {
-  return walk.rank == 1 && (walk.strides[0] == 1 || walk.sizes[0] == 1);
-}
 
 // A matrix as BLAS takes it: dense along its rows, or if `transposed` along its columns.
 struct BlasLayout {

@@ -11,7 +11,8 @@
 #define PARAMETER const
 #endif
 
-#define WALK_AXES 8
+/* A tensor's, and one for the parts of complex elements. */
+#define WALK_AXES 9
 
 /* Some axes of a tensor, the fastest first, with neighbours merged where their strides allow. It
  * has at least one axis, and no size is zero. */

@@ -82,8 +82,8 @@ FloatTensor::FloatTensor(const Kernels& kernels, Dtype dtype, std::byte* base)
     : dtype_(dtype),
       bytes_(element_bytes(dtype)),
       base_(base),
-      widen_(kernels.elementwise->select(plugin::Map::cast, dtype, ISOBIT_F32)),
-      narrow_(kernels.elementwise->select(plugin::Map::cast, ISOBIT_F32, dtype)) {}
+      widen_(kernels.elementwise->select(MAP_CAST, dtype, ISOBIT_F32)),
+      narrow_(kernels.elementwise->select(MAP_CAST, ISOBIT_F32, dtype)) {}
 
 void FloatTensor::read_into(const Walk& walk, int64_t first, int64_t count, float* target) const {
   if (dtype_ == ISOBIT_F32) return gather(walk, base_, bytes_, first, count, bytes_of(target));

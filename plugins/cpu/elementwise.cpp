@@ -1,84 +1,118 @@
-// add, mul, cast and copy: each task takes a stretch of the output, and stages what is not dense.
-#include <array>
+// The elementwise ops, pass by pass: each task takes a stretch of the output, and stages what is
+// not dense.
 #include <atomic>
 
-#include "plugins/cpu/access.hpp"
+#include "plugins/cpu/by_element.hpp"
 
 namespace isobit::cpu {
 namespace {
 
 constexpr int64_t staged_elements = 1024;
-constexpr int64_t staging_bytes = staged_elements * 16;
+constexpr int64_t staging_bytes = staged_elements * 8;
 // An output this large would only push the inputs out of the caches.
 constexpr int64_t streamed_from_bytes = int64_t{32} << 20;
+
+bool goes_by_element(Map map) { return map >= MAP_TAKE && map <= MAP_CHECK; }
+
+void record_fault(uint32_t* record, int64_t element) {
+  const std::atomic_ref word(record[element >> FAULT_BITS]);
+  const auto low = static_cast<uint32_t>(element % (int64_t{1} << FAULT_BITS));
+  for (uint32_t seen = word; low < seen && !word.compare_exchange_weak(seen, low);) {
+  }
+}
+
+class PassRunner {
+ public:
+  PassRunner(const Context& context, plugin::Pass pass, bool stream)
+      : pass_(std::move(pass)),
+        // Even, to keep the parts of a complex number together.
+        task_elements_(round_up(context.task_elements(pass_.count), 2)),
+        dense_(plugin::is_dense(pass_.output.walk) &&
+               std::ranges::all_of(pass_.inputs, plugin::is_dense, &plugin::Elements::walk)) {
+    if (!goes_by_element(pass_.map)) pipeline_.emplace(context.kernels, pass_, stream);
+  }
+
+  void run(const Context& context, const isobit_arguments& arguments, uint32_t* record) const {
+    Pipeline::Inputs inputs{};
+    for (size_t input = 0; input < pass_.inputs.size(); ++input) {
+      inputs[input] = address_of(pass_.inputs[input].slot.bind(arguments));
+    }
+    std::byte* const output = address_of(pass_.output.slot.bind(arguments));
+    const auto task = [&](int64_t index, std::byte* scratch) {
+      const Range range = piece_of(pass_.count, task_elements_, index);
+      if (!pipeline_) {
+        if (const auto failed = map_by_element(pass_, inputs, output, range))
+          record_fault(record, *failed);
+        return;
+      }
+      const int64_t step = dense_ ? range.count : staged_elements;
+      for (int64_t done = 0; done < range.count; done += step) {
+        map_staged(inputs, output, {range.first + done, std::min(step, range.count - done)},
+                   scratch);
+      }
+      // Streaming stores are not ordered with the end of the task otherwise.
+      std::atomic_thread_fence(std::memory_order_seq_cst);
+    };
+    context.parallel_for(divide_up(pass_.count, task_elements_), dense_ ? 0 : 4 * staging_bytes,
+                         task);
+  }
+
+ private:
+  void map_staged(Pipeline::Inputs inputs, std::byte* output, Range range,
+                  std::byte* scratch) const {
+    const auto [first, count] = range;
+    for (size_t input = 0; input < pass_.inputs.size(); ++input) {
+      const Walk& walk = pass_.inputs[input].walk;
+      const int64_t bytes = element_bytes(pass_.inputs[input].dtype);
+      if (is_run(walk, first, count)) {
+        inputs[input] += walk_offset(&walk, first) * bytes;
+      } else {
+        std::byte* staging = scratch + (input + 1) * staging_bytes;
+        gather(walk, inputs[input], bytes, first, count, staging);
+        inputs[input] = staging;
+      }
+    }
+    const Walk& walk = pass_.output.walk;
+    const int64_t bytes = element_bytes(pass_.output.dtype);
+    if (is_run(walk, first, count)) {
+      pipeline_->run(inputs, output + walk_offset(&walk, first) * bytes, count, true);
+    } else {
+      pipeline_->run(inputs, scratch, count, false);
+      scatter(walk, output, bytes, first, count, scratch);
+    }
+  }
+
+  plugin::Pass pass_;
+  int64_t task_elements_;
+  bool dense_;
+  std::optional<Pipeline> pipeline_;
+};
 
 class ElementwiseKernel final : public plugin::Kernel {
  public:
   ElementwiseKernel(const Context& context, const plugin::Elementwise& problem)
-      : context_(context),
-        problem_(problem),
-        map_(context.kernels.elementwise->select(problem.map, problem.dtype, problem.out_dtype)),
-        in_bytes_(element_bytes(problem.dtype)),
-        out_bytes_(element_bytes(problem.out_dtype)),
-        task_elements_(context.task_elements(problem.count)),
-        dense_(plugin::is_dense(problem.output) &&
-               std::ranges::all_of(problem.inputs, plugin::is_dense)),
-        stream_(problem.count * out_bytes_ >= streamed_from_bytes) {}
+      : context_(context), workspace_bytes_(problem.workspace_bytes), fault_(problem.fault) {
+    int64_t written = 0;
+    for (const plugin::Pass& pass : problem.passes)
+      written += pass.count * element_bytes(pass.output.dtype);
+    for (const plugin::Pass& pass : problem.passes)
+      passes_.emplace_back(context, pass, written >= streamed_from_bytes);
+  }
+
+  [[nodiscard]] uint64_t workspace_bytes() const override { return workspace_bytes_; }
 
   void launch(const isobit_arguments& arguments) const override {
-    const std::array<const std::byte*, 2> inputs{
-        address_of(arguments.inputs[0]), address_of(arguments.inputs[problem_.inputs.size() - 1])};
-    std::byte* const output = address_of(arguments.outputs[0]);
-    context_.parallel_for(
-        divide_up(problem_.count, task_elements_), dense_ ? 0 : 3 * staging_bytes,
-        [&](int64_t task, std::byte* scratch) {
-          const auto [first, count] = piece_of(problem_.count, task_elements_, task);
-          if (dense_) {
-            map_(inputs[0] + first * in_bytes_, inputs[1] + first * in_bytes_,
-                 output + first * out_bytes_, count, stream_);
-          } else {
-            for (int64_t done = 0; done < count; done += staged_elements) {
-              map_staged(inputs, output, {first + done, std::min(staged_elements, count - done)},
-                         scratch);
-            }
-          }
-          // Streaming stores are not ordered with the end of the task otherwise.
-          if (stream_) std::atomic_thread_fence(std::memory_order_seq_cst);
-        });
+    auto* const record =
+        fault_ ? array_at<uint32_t>(address_of(arguments.workspace), fault_->offset) : nullptr;
+    for (const PassRunner& pass : passes_) pass.run(context_, arguments, record);
+    if (fault_) fault_->raise({record, static_cast<size_t>(fault_->words)});
   }
 
  private:
-  void map_staged(const std::array<const std::byte*, 2>& inputs, std::byte* output, Range range,
-                  std::byte* scratch) const {
-    const auto [first, count] = range;
-    std::array<const std::byte*, 2> runs{};
-    for (size_t input = 0; input < problem_.inputs.size(); ++input) {
-      const Walk& walk = problem_.inputs[input];
-      if (is_run(walk, first, count)) {
-        runs[input] = inputs[input] + walk_offset(&walk, first) * in_bytes_;
-      } else {
-        std::byte* staging = scratch + (input + 1) * staging_bytes;
-        gather(walk, inputs[input], in_bytes_, first, count, staging);
-        runs[input] = staging;
-      }
-    }
-    if (is_run(problem_.output, first, count)) {
-      map_(runs[0], runs[1], output + walk_offset(&problem_.output, first) * out_bytes_, count,
-           stream_);
-    } else {
-      map_(runs[0], runs[1], scratch, count, false);
-      scatter(problem_.output, output, out_bytes_, first, count, scratch);
-    }
-  }
-
   Context context_;
-  plugin::Elementwise problem_;
-  MapKernel map_;
-  int64_t in_bytes_;
-  int64_t out_bytes_;
-  int64_t task_elements_;
-  bool dense_;
-  bool stream_;
+  uint64_t workspace_bytes_;
+  std::optional<plugin::Fault> fault_;
+  std::vector<PassRunner> passes_;
 };
 
 }  // namespace

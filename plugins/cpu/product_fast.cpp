@@ -132,8 +132,7 @@ class FastProductKernel final : public plugin::Kernel {
     }
 
     if (output_layout_ && !operands.has_bias() && !problem_.relu) return dnnl_success;
-    const MapKernel add =
-        context_.kernels.elementwise->select(plugin::Map::add, ISOBIT_F32, ISOBIT_F32);
+    const MapKernel add = context_.kernels.elementwise->select(MAP_ADD, ISOBIT_F32, ISOBIT_F32);
     for (int64_t row = 0; row < tile.rows.count; ++row) {
       float* const values = sums + row * sums_stride;
       if (operands.has_bias()) {

@@ -93,4 +93,10 @@ CUfunction Context::function(const gpu::Module& module, const std::string& kerne
 
 void Context::wait() const { check(driver().cuStreamSynchronize(stream_), "finish the work"); }
 
+void Context::read(isobit_binding source, std::span<std::byte> target) const {
+  check(driver().cuMemcpyDtoHAsync(target.data(), address_of(source), target.size(), stream_),
+        "copy from the GPU");
+  wait();
+}
+
 }  // namespace isobit::cuda

@@ -88,6 +88,7 @@ class Context {
   [[nodiscard]] CUstream stream() const { return stream_; }
   CUfunction function(const gpu::Module& module, const std::string& kernel);
   void wait() const;
+  void read(isobit_binding source, std::span<std::byte> target) const;
 
  private:
   CUdevice device_;

@@ -1,3 +1,5 @@
+#include <functional>
+
 #include "plugins/cuda/kernels.hpp"
 
 namespace isobit::cuda {
@@ -35,6 +37,9 @@ class ExactKernel final : public Kernel {
       : Kernel(resources), plan_(resources, std::move(plan)) {}
   [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes(); }
   void enqueue(const isobit_arguments& arguments) const override { plan_.enqueue(arguments); }
+  void raise_fault(const isobit_arguments& arguments) const override {
+    plan_.raise_fault(arguments);
+  }
 
  private:
   LoadedPlan plan_;
@@ -54,7 +59,7 @@ LoadedPlan::LoadedPlan(Resources& resources, gpu::Plan plan)
 }
 
 void LoadedPlan::enqueue(const isobit_arguments& arguments) const {
-  gpu::Bindings bindings = plan_.bind(arguments);
+  gpu::Bindings bindings{};
   std::array<void*, 2 + 2 * std::tuple_size_v<gpu::Bindings>> values{};
   for (size_t index = 0; index < bindings.size(); ++index) {
     values[2 + 2 * index] = &bindings[index].memory;
@@ -69,6 +74,7 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments) const {
                      pointer_of(arguments.workspace));
       continue;
     }
+    bindings = plan_.bind(step, arguments);
     values[0] = const_cast<std::byte*>(step.parameter_bytes().data());
     values[1] = const_cast<int64_t*>(&step.first_group);
     CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
@@ -85,6 +91,10 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments) const {
     check(driver().cuLaunchKernelEx(&grid, functions_[index], values.data(), nullptr),
           "launch a kernel");
   }
+}
+
+void LoadedPlan::raise_fault(const isobit_arguments& arguments) const {
+  plan_.raise_fault(arguments, std::bind_front(&Context::read, &resources_.context()));
 }
 
 std::unique_ptr<Kernel> prepare_exact(Resources& resources, const plugin::Problem& problem,

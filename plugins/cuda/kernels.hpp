@@ -54,6 +54,7 @@ class LoadedPlan {
 
   [[nodiscard]] uint64_t workspace_bytes() const { return plan_.workspace_bytes; }
   void enqueue(const isobit_arguments& arguments) const;
+  void raise_fault(const isobit_arguments& arguments) const;
 
  private:
   Resources& resources_;
@@ -69,8 +70,10 @@ class Kernel : public plugin::Kernel {
     const Context::Use use(resources_.context());
     enqueue(arguments);
     resources_.context().wait();
+    raise_fault(arguments);
   }
   virtual void enqueue(const isobit_arguments& arguments) const = 0;
+  virtual void raise_fault(const isobit_arguments&) const {}
 
  protected:
   [[nodiscard]] Resources& resources() const { return resources_; }

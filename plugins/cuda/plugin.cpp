@@ -39,10 +39,7 @@ class Device final : public plugin::Device {
 
   void read(isobit_binding source, std::span<std::byte> target) override {
     const Context::Use use(resources_.context());
-    check(driver().cuMemcpyDtoHAsync(target.data(), address_of(source), target.size(),
-                                     resources_.context().stream()),
-          "copy from the GPU");
-    resources_.context().wait();
+    resources_.context().read(source, target);
   }
 
   std::unique_ptr<plugin::Kernel> prepare(const plugin::Request& request) override {

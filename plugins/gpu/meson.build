@@ -15,10 +15,14 @@ gpu_plans = declare_dependency(
 
 # Each file of kernels, and the dtypes that it is compiled for.
 floats = ['f32', 'f16', 'bf16']
+words = ['u64', 'u32']
 gpu_dtypes = {
-  'arithmetic': floats,
-  'cast': ['f64'] + floats,
-  'copy': [],
+  'arithmetic': ['f64', 'f32'],
+  'bf16': [],
+  'by_element': [],
+  'cast': words,
+  'integers': words,
+  'move': words,
   'finish': [],
   'multiply': ['f64', 'f32'],
   'pack': floats,

@@ -5,6 +5,7 @@
 namespace isobit::gpu {
 
 void Plan::add(const Limits& limits, Step step) {
+  step.slots = slots;
   for (int64_t left = step.groups; left > 0; left -= step.groups) {
     step.groups = std::min(left, limits.most_groups);
     steps.push_back(step);
@@ -23,9 +24,12 @@ int64_t Plan::local_bytes(Build build) const {
   return most + 64;
 }
 
-Bindings Plan::bind(const isobit_arguments& arguments) const {
-  return {arguments.inputs[inputs[0]], arguments.inputs[inputs[1]], arguments.inputs[inputs[2]],
-          arguments.outputs[0], workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0]};
+Bindings Plan::bind(const Step& step, const isobit_arguments& arguments) const {
+  Bindings bindings;
+  std::ranges::transform(step.slots, bindings.begin(),
+                         [&](plugin::Slot slot) { return slot.bind(arguments); });
+  bindings.back() = workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0];
+  return bindings;
 }
 
 Plan make_plan(const plugin::Problem& problem, const Limits& limits, isobit_mode mode,

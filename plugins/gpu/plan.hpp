@@ -27,6 +27,9 @@ struct Module {
   }
 };
 
+// Where a kernel finds a, b, c and its output.
+using Slots = std::array<plugin::Slot, 4>;
+
 struct Step {
   Module module;
   std::string kernel;
@@ -34,6 +37,7 @@ struct Step {
   int64_t groups;
   std::variant<MapParameters, ReduceParameters, ProductParameters> parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
+  Slots slots{};
 
   [[nodiscard]] std::span<const std::byte> parameter_bytes() const {
     return std::visit([](const auto& held) { return std::as_bytes(std::span(&held, 1)); },
@@ -41,20 +45,32 @@ struct Step {
   }
 };
 
-// A kernel's buffers, in the order of its signature: a, b, bias, output, workspace.
+// A kernel's buffers, in the order of its signature: a, b, c, output, workspace.
 using Bindings = std::array<isobit_binding, 5>;
 
 // The steps run in order, with no wait for the host between them.
 struct Plan {
   std::vector<Step> steps;
   uint64_t workspace_bytes = 0;
-  std::array<int, 3> inputs{};  // Which of the op's inputs a, b and bias are.
+  std::optional<plugin::Fault> fault;
+  Slots slots{{{0}, {0}, {0}}};  // For the steps that are added from now on.
 
   // Splits the step where one launch cannot hold its groups.
   void add(const Limits& limits, Step step);
   // At least the local memory that any step takes.
   [[nodiscard]] int64_t local_bytes(Build build) const;
-  [[nodiscard]] Bindings bind(const isobit_arguments& arguments) const;
+  [[nodiscard]] Bindings bind(const Step& step, const isobit_arguments& arguments) const;
+
+  // Once the steps have ended, throws if the data made one fail. read(binding, bytes) copies from
+  // the device.
+  template <class Read>
+  void raise_fault(const isobit_arguments& arguments, Read read) const {
+    if (!fault) return;
+    std::vector<uint32_t> record(static_cast<size_t>(fault->words));
+    read(plugin::Slot{plugin::Slot::workspace, fault->offset}.bind(arguments),
+         std::as_writable_bytes(std::span(record)));
+    fault->raise(record);
+  }
 };
 
 // `chunk`, unless 0, is about how many terms a group takes of a long sum.

@@ -1,31 +1,69 @@
+#include <isobit/arithmetic/cast.h>
+
 #include "plugins/gpu/planners.hpp"
 
 namespace isobit::gpu {
+namespace {
+
+using plugin::Pass;
+
+Stream stream_of(const plugin::Elements& elements) {
+  return {elements.dtype, element_bytes(elements.dtype), elements.walk};
+}
+
+// Returns whether a hop needs words of 64 bits.
+bool add_route(const Pass& pass, MapParameters& parameters) {
+  Dtype from = pass.inputs[0].dtype;
+  const isobit_route route = isobit_find_route(from, pass.output.dtype, pass.saturate);
+  bool is_long = isobit_is_long(from);
+  for (int hop = 0; hop < route.count; ++hop) {
+    parameters.hops |= uint64_t{HOP_CODE(from, route.stops[hop])} << 16 * hop;
+    from = isobit_after_hop(route.stops[hop]);
+    is_long = is_long || isobit_is_long(from);
+  }
+  parameters.saturate = route.saturate ? 1 : 0;
+  return is_long;
+}
+
+// Each of these files has one kernel, of its own name.
+Module choose_module(const Pass& pass, MapParameters& parameters) {
+  const auto word = [](bool is_long) { return is_long ? ISOBIT_U64 : ISOBIT_U32; };
+  if (pass.map <= MAP_WHERE) return {"move", word(isobit_is_long(pass.output.dtype))};
+  if (pass.map <= MAP_CHECK) return {"by_element", ISOBIT_NO_DTYPE};
+  if (pass.map == MAP_CAST) return {"cast", word(add_route(pass, parameters))};
+  const Dtype dtype = pass.inputs[0].dtype;
+  if (!isobit_is_float(dtype)) return {"integers", word(isobit_is_long(dtype))};
+  if (dtype == ISOBIT_BF16 && (pass.map == MAP_ADD || pass.map == MAP_MUL))
+    return {"bf16", ISOBIT_NO_DTYPE};
+  return {"arithmetic", dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
+}
+
+}  // namespace
 
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits) {
-  using plugin::Map;
-  const bool dense =
-      plugin::is_dense(problem.output) && std::ranges::all_of(problem.inputs, plugin::is_dense);
-  const int64_t widest = std::max(element_bytes(problem.dtype), element_bytes(problem.out_dtype));
-  Step step{
-      .module = {"arithmetic", problem.dtype},
-      .kernel = problem.map == Map::add ? "add" : "mul",
-      .groups = divide_up(problem.count, limits.group_size * PACKS_PER_THREAD * (16 / widest)),
-      .parameters = MapParameters{.count = problem.count,
-                                  .dense = dense ? 1 : 0,
-                                  .element_bytes = widest,
-                                  .a = problem.inputs.front(),
-                                  .b = problem.inputs.back(),
-                                  .output = problem.output}};
-  if (problem.map == Map::cast) {
-    step.module.file = "cast";
-    step.kernel = "cast_to_" + dtype_name(problem.out_dtype);
-  } else if (problem.map == Map::copy) {
-    step.module = {"copy", ISOBIT_NO_DTYPE};
-    step.kernel = "copy";
+  Plan plan{.workspace_bytes = problem.workspace_bytes, .fault = problem.fault};
+  const int64_t per_group = limits.group_size * MAP_RUN * MAP_RUNS(limits.group_size);
+  for (const Pass& pass : problem.passes) {
+    MapParameters parameters{
+        .map = pass.map,
+        .count = pass.count,
+        .plain_groups = plugin::is_dense(pass.output.walk) ? pass.count / per_group : 0,
+        .keep = pass.keep,
+        .flip = pass.flip,
+        .limit = pass.limit,
+        .fault = problem.fault ? problem.fault->offset : 0,
+        .output = stream_of(pass.output),
+        .taken = pass.taken};
+    plan.slots.fill(pass.output.slot);
+    for (size_t input = 0; input < pass.inputs.size(); ++input) {
+      parameters.inputs[input] = stream_of(pass.inputs[input]);
+      plan.slots.at(input) = pass.inputs[input].slot;
+      if (!plugin::is_dense(pass.inputs[input].walk)) parameters.plain_groups = 0;
+    }
+    const Module module = choose_module(pass, parameters);
+    plan.add(limits,
+             {module, std::string(module.file), 0, divide_up(pass.count, per_group), parameters});
   }
-  Plan plan{.inputs = {0, static_cast<int>(problem.inputs.size()) - 1, 0}};
-  plan.add(limits, step);
   return plan;
 }
 

@@ -35,7 +35,7 @@ Sums sums_of(const Product& problem) {
 
 Plan start_plan(const Product& problem) {
   const int bias = problem.bias_dtype == ISOBIT_NO_DTYPE ? 0 : Product::bias_input;
-  return {.inputs = {problem.a_input(), problem.b_input(), bias}};
+  return {.slots = {{{problem.a_input()}, {problem.b_input()}, {bias}}}};
 }
 
 struct Extent {

@@ -50,6 +50,8 @@ void add_device(ze_driver_handle_t driver, ze_device_handle_t device, Discovery&
   };
   constexpr ze_device_fp_flags_t ieee =
       ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_INF_NAN;
+  constexpr ze_device_fp_flags_t ieee_f64 =
+      ieee | ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT;
   require(computing != queues.end(), "a queue for kernels");
   require(modules.spirvVersionSupported >= spirv_version, "SPIR-V 1.2");
   require((modules.fp32flags & ieee) == ieee, "rounding to nearest, infinities or NaN");
@@ -59,7 +61,7 @@ void add_device(ze_driver_handle_t driver, ze_device_handle_t device, Discovery&
   const uint64_t largest = general.maxMemAllocSize - 1;
   gpu::Limits limits{
       .f64 = (modules.flags & ZE_DEVICE_MODULE_FLAG_FP64) != 0 &&
-             (modules.fp64flags & ieee) == ieee &&
+             (modules.fp64flags & ieee_f64) == ieee_f64 &&
              (modules.fp64flags & ZE_DEVICE_FP_FLAG_SOFT_FLOAT) == 0,
       .subnormals = (modules.fp32flags & ZE_DEVICE_FP_FLAG_DENORM) != 0,
       .group_size = std::min(compute.maxTotalGroupSize, compute.maxGroupSizeX),

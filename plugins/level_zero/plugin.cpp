@@ -43,9 +43,9 @@ class PlannedKernel final : public plugin::Kernel {
   [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes; }
 
   void launch(const isobit_arguments& arguments) const override {
-    const gpu::Bindings bindings = plan_.bind(arguments);
     context_.run([&](ze_command_list_handle_t list) {
       for (size_t index = 0; index < steps_.size(); ++index) {
+        const gpu::Bindings bindings = plan_.bind(plan_.steps[index], arguments);
         ze_kernel_handle_t kernel = steps_[index].kernel.get();
         for (uint32_t buffer = 0; buffer < bindings.size(); ++buffer) {
           set_argument(kernel, 2 + 2 * buffer, bindings[buffer].memory);
@@ -58,6 +58,9 @@ class PlannedKernel final : public plugin::Kernel {
         check(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr),
               "launch a kernel");
       }
+    });
+    plan_.raise_fault(arguments, [&](isobit_binding source, std::span<std::byte> target) {
+      context_.copy(target.data(), address_of(source), target.size());
     });
   }
 
@@ -87,7 +90,7 @@ class PlannedKernel final : public plugin::Kernel {
 std::vector<gpu::Build> embedded_builds(const gpu::Limits& limits) {
   std::vector<gpu::Build> builds = limits.builds();
   std::erase_if(builds, [](gpu::Build build) {
-    return std::ranges::count(gpu::embedded_files(), file_of({"copy", ISOBIT_NO_DTYPE}, build),
+    return std::ranges::count(gpu::embedded_files(), file_of({"move", ISOBIT_U32}, build),
                               &gpu::EmbeddedFile::name) == 0;
   });
   if (builds.empty()) throw Error(ISOBIT_UNSUPPORTED, "the kernels need groups of 16 threads");

@@ -1,4 +1,6 @@
 // The OpenCL plugin: every device of every platform, running the shared launch plans.
+#include <functional>
+
 #include "plugins/gpu/planned_device.hpp"
 #include "plugins/opencl/discovery.hpp"
 #include "plugins/opencl/programs.hpp"
@@ -7,6 +9,12 @@ namespace isobit::opencl {
 namespace {
 
 cl_mem memory_of(isobit_binding binding) { return reinterpret_cast<cl_mem>(binding.memory); }
+
+void read_buffer(cl_command_queue queue, isobit_binding source, std::span<std::byte> target) {
+  check(clEnqueueReadBuffer(queue, memory_of(source), CL_TRUE, source.offset, target.size(),
+                            target.data(), 0, nullptr, nullptr),
+        "copy from the device");
+}
 
 class PlannedKernel final : public plugin::Kernel {
  public:
@@ -40,9 +48,9 @@ class PlannedKernel final : public plugin::Kernel {
   [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes; }
 
   void launch(const isobit_arguments& arguments) const override {
-    const gpu::Bindings bindings = plan_.bind(arguments);
     const std::lock_guard lock(mutex_);
     for (size_t index = 0; index < steps_.size(); ++index) {
+      const gpu::Bindings bindings = plan_.bind(plan_.steps[index], arguments);
       cl_kernel kernel = steps_[index].kernel.get();
       for (cl_uint buffer = 0; buffer < bindings.size(); ++buffer) {
         set_argument(kernel, 2 + 2 * buffer, memory_of(bindings[buffer]));
@@ -65,6 +73,7 @@ class PlannedKernel final : public plugin::Kernel {
         throw Error(ISOBIT_DEVICE_LOST,
                     "a kernel ended abnormally (OpenCL error " + std::to_string(status) + ")");
     }
+    plan_.raise_fault(arguments, std::bind_front(read_buffer, queue_));
   }
 
  private:
@@ -117,9 +126,7 @@ class Device final : public gpu::PlannedDevice {
   }
 
   void read(isobit_binding source, std::span<std::byte> target) override {
-    check(clEnqueueReadBuffer(queue_.get(), memory_of(source), CL_TRUE, source.offset,
-                              target.size(), target.data(), 0, nullptr, nullptr),
-          "copy from the device");
+    read_buffer(queue_.get(), source, target);
   }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <isobit/cpp/loader.hpp>
+
 namespace isobit::bench {
 namespace {
 
@@ -16,12 +18,14 @@ Benchmark reduction(const char* op, int64_t count) {
   return {fmt::format("{}/f32/{}", op, count), op, ISOBIT_F32, ISOBIT_F32, {{count}}, Work::sum};
 }
 
-Benchmark binary(const char* op, Dtype dtype, int64_t count) {
+Benchmark elementwise(const char* op, Dtype dtype, int64_t count) {
+  const isobit_op_info& info = find_op(op);
+  const size_t inputs = (info.flags & ISOBIT_OP_VARIADIC) != 0 ? 2 : info.input_count;
   return {fmt::format("{}/{}/{}", op, dtype_name(dtype), count),
           op,
           dtype,
-          dtype,
-          {{count}, {count}},
+          ISOBIT_NO_DTYPE,
+          std::vector<Shape>(inputs, {count}),
           Work::copy};
 }
 
@@ -45,15 +49,27 @@ std::vector<Benchmark> list_benchmarks() {
       all.push_back(reduction(op, count));
   }
   for (const char* op : {"add", "mul"}) {
-    all.push_back(binary(op, ISOBIT_F32, 10 * million));
+    all.push_back(elementwise(op, ISOBIT_F32, 10 * million));
     for (const Dtype dtype : {ISOBIT_F32, ISOBIT_F16, ISOBIT_BF16})
-      all.push_back(binary(op, dtype, 100 * million));
+      all.push_back(elementwise(op, dtype, 100 * million));
   }
   for (const Dtype narrow : {ISOBIT_F16, ISOBIT_BF16}) {
     all.push_back(cast(ISOBIT_F32, narrow, 10 * million));
     all.push_back(cast(ISOBIT_F32, narrow, 100 * million));
     all.push_back(cast(narrow, ISOBIT_F32, 100 * million));
   }
+  for (const char* op :
+       {"sub", "div", "fma", "maximum", "less", "neg", "floor", "relu", "where", "concat"})
+    all.push_back(elementwise(op, ISOBIT_F32, 50 * million));
+  for (const Dtype dtype :
+       {ISOBIT_F64, ISOBIT_F8E4M3, ISOBIT_I8, ISOBIT_I32, ISOBIT_I64, ISOBIT_C64})
+    all.push_back(elementwise("mul", dtype, 50 * million));
+  all.push_back(elementwise("sub", ISOBIT_F16, 50 * million));
+  for (const Dtype other : {ISOBIT_F64, ISOBIT_F8E4M3, ISOBIT_F4E2M1, ISOBIT_U8, ISOBIT_I32}) {
+    all.push_back(cast(ISOBIT_F32, other, 50 * million));
+    all.push_back(cast(other, ISOBIT_F32, 50 * million));
+  }
+  all.push_back(cast(ISOBIT_I64, ISOBIT_I32, 50 * million));
   for (Benchmark swept :
        {matmul(1, 512), matmul(32, 128), reduction("sum", million), reduction("mean", million)}) {
     swept.name += "/sweep";

@@ -47,25 +47,20 @@ void add_peers(const Device& device, const Workload& workload, std::vector<Conte
 }
 
 Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t threads,
-                      Inputs& inputs) {
+                      Inputs& inputs, uint64_t bytes_moved) {
   const Shape& shape = benchmark.inputs.front();
   const int64_t count = element_count(shape);
   // More threads than cores would only hobble the peer.
   const uint32_t cores = isobit_default_threads();
-  Workload workload{.work = benchmark.peer_work,
-                    .batches = shape.front(),
-                    .size = shape.back(),
-                    .a = inputs.get(benchmark.dtype, 0, count),
-                    .b = inputs.get(benchmark.dtype, benchmark.inputs.size() - 1, count),
-                    .threads = static_cast<int>(threads == 0 ? cores : std::min(threads, cores)),
-                    .gpu = std::stoi(device.id().substr(device.id().find(':') + 1))};
-  if (workload.work == Work::copy) {
-    // A copy that reads and writes as many bytes in all as the op does.
-    workload.size = count *
-                    (std::ssize(benchmark.inputs) * element_bytes(benchmark.dtype) +
-                     element_bytes(benchmark.out_dtype)) /
-                    2;
-  }
+  Workload workload{
+      .work = benchmark.peer_work,
+      .batches = shape.front(),
+      .size = shape.back(),
+      .a = inputs.get(benchmark.dtype, 0, count),
+      .b = inputs.get(benchmark.dtype, std::min<size_t>(benchmark.inputs.size() - 1, 1), count),
+      .threads = static_cast<int>(threads == 0 ? cores : std::min(threads, cores)),
+      .gpu = std::stoi(device.id().substr(device.id().find(':') + 1))};
+  if (workload.work == Work::copy) workload.size = static_cast<int64_t>(bytes_moved / 2);
   return workload;
 }
 
@@ -75,19 +70,29 @@ std::span<const std::byte> Inputs::get(Dtype dtype, size_t input, int64_t count)
   conformance::Array& array = made_[{dtype, input}];
   if (array.size() < count) {
     conformance::Random random(input, "bench");
-    array = make_input({dtype, {count}, conformance::Fill::bell}, random);
+    const Dtype part = describe(dtype).part;
+    const auto fill =
+        conformance::find_format(part) ? conformance::Fill::bell : conformance::Fill::bits;
+    array = {dtype,
+             {count},
+             make_input({part, {is_complex(dtype) ? 2 * count : count}, fill}, random).bytes};
   }
-  return std::span(array.bytes).first(static_cast<size_t>(count * array.width));
+  return std::span(array.bytes).first(packed_bytes(contiguous_layout(dtype, Shape{count})));
 }
 
 std::vector<Measurement> measure(const Device& device, const Benchmark& benchmark,
                                  const std::vector<Settings>& settings, Inputs& inputs) {
   std::vector<Tensor> tensors;
   std::vector<Layout> layouts;
+  uint64_t bytes_moved = 0;
   for (const Shape& shape : benchmark.inputs) {
-    tensors.push_back(device.upload(
-        benchmark.dtype, inputs.get(benchmark.dtype, tensors.size(), element_count(shape)), shape));
+    const bool is_mask =
+        tensors.empty() && find_op(benchmark.op).input_roles[0] == ISOBIT_INPUT_MASK;
+    const Dtype dtype = is_mask ? ISOBIT_BOOL : benchmark.dtype;
+    tensors.push_back(
+        device.upload(dtype, inputs.get(dtype, tensors.size(), element_count(shape)), shape));
     layouts.push_back(tensors.back().layout());
+    bytes_moved += packed_bytes(layouts.back());
   }
   const Layout layout = infer(benchmark.op, layouts, settings.front()).front();
   const std::vector<Tensor> outputs{
@@ -102,7 +107,9 @@ std::vector<Measurement> measure(const Device& device, const Benchmark& benchmar
 
   Measurement best;
   try {
-    add_peers(device, workload_for(device, benchmark, settings.front().threads, inputs),
+    add_peers(device,
+              workload_for(device, benchmark, settings.front().threads, inputs,
+                           bytes_moved + packed_bytes(layout)),
               contenders);
   } catch (const std::exception& error) {
     best.peer = error.what();

@@ -7,7 +7,7 @@
 /* What `values` points to. */
 #define ISOBIT_ATTRIBUTE_FLAG 1u     /* One int64_t, 0 or 1. */
 #define ISOBIT_ATTRIBUTE_INTEGERS 2u /* `count` of int64_t. */
-#define ISOBIT_ATTRIBUTE_REALS 3u    /* `count` of double. */
+#define ISOBIT_ATTRIBUTE_REALS 3u    /* `count` of double. The host takes integers for them too. */
 #define ISOBIT_ATTRIBUTE_TEXT 4u     /* `count` bytes of UTF-8. */
 
 typedef struct isobit_attribute {

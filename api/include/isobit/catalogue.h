@@ -14,6 +14,14 @@ typedef struct isobit_attribute_info {
   const char* summary;
 } isobit_attribute_info;
 
+/* What an input holds. */
+#define ISOBIT_INPUT_VALUES 0u  /* Of the op's dtype. */
+#define ISOBIT_INPUT_MASK 1u    /* bool. */
+#define ISOBIT_INPUT_INDICES 2u /* Of any integer dtype. */
+
+/* The last input may be given any number of times. */
+#define ISOBIT_OP_VARIADIC 1u
+
 typedef struct isobit_op_info {
   uint32_t size;
   uint32_t output_count;
@@ -24,12 +32,14 @@ typedef struct isobit_op_info {
   uint32_t input_count;
   uint32_t required_input_count;  /* The inputs after these may be left out. */
   const isobit_dtype* dtypes;     /* Of the inputs. */
-  const isobit_dtype* out_dtypes; /* That may be asked for; with none, it is the inputs'. */
+  const isobit_dtype* out_dtypes; /* That may be asked for. The default is the inputs', or if that
+                                     is not listed, the first. */
   uint32_t dtype_count;
   uint32_t out_dtype_count;
   const isobit_attribute_info* const* attributes;
   uint32_t attribute_count;
-  uint32_t reserved;
+  uint32_t flags;
+  const uint32_t* input_roles;
 } isobit_op_info;
 
 /* The op at `index`, or NULL past the last. */

@@ -10,5 +10,6 @@
 #include <isobit/library.h>
 #include <isobit/loader.h>
 #include <isobit/tensor.h>
+#include <isobit/view.h>
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <isobit/isobit.h>
 
+#include <isobit/cpp/buffer.hpp>
 #include <isobit/cpp/call.hpp>
 #include <isobit/cpp/device.hpp>
 #include <isobit/cpp/loader.hpp>

@@ -51,7 +51,8 @@ typedef struct isobit_plugin {
                            isobit_plugin_kernel** kernel, uint64_t* workspace_bytes);
   /* Allocates nothing. With no queue, returns when the outputs are written. Several threads may
    * launch one kernel at once. It is too late for ISOBIT_UNSUPPORTED. After a failure the outputs
-   * are undefined. */
+   * are undefined. The message of an error that depends on the data holds "index N", with the
+   * lowest N that fails in C order. */
   isobit_status (*launch)(isobit_plugin_kernel* kernel, const isobit_arguments* arguments);
   void (*destroy)(isobit_plugin_kernel* kernel);
 

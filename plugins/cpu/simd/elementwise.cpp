@@ -1,7 +1,5 @@
-// add, mul and cast on dense runs. f16 goes through f32: with 24 >= 2 * 11 + 2 bits, rounding twice
-// gives what rounding once does.
-#include <cstring>
-
+// add, mul and cast of f32, f16 and bf16 on dense runs. f16 goes through f32: with 24 >= 2 * 11 + 2
+// bits, rounding twice gives what rounding once does.
 #include "plugins/cpu/simd/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,7 +12,6 @@ HWY_BEFORE_NAMESPACE();
 namespace isobit::cpu::HWY_NAMESPACE {
 namespace {
 
-using plugin::Map;
 using Halves = hn::Rebind<uint16_t, Singles>;
 using SignedWords = hn::RebindToSigned<Singles>;
 
@@ -82,11 +79,11 @@ template <Map map, Dtype dtype, Dtype out_dtype>
 struct FloatStep {
   using In = Stored<dtype>;
   using Tag = hn::Rebind<Stored<out_dtype>, Singles>;
-  static constexpr bool is_binary = map != Map::cast;
+  static constexpr bool is_binary = map != MAP_CAST;
   static HWY_INLINE auto compute(const In* a, const In* b) {
-    if constexpr (map == Map::add) return narrow<out_dtype>(load<dtype>(a) + load<dtype>(b));
-    if constexpr (map == Map::mul) return narrow<out_dtype>(load<dtype>(a) * load<dtype>(b));
-    if constexpr (map == Map::cast) return narrow<out_dtype>(load<dtype>(a));
+    if constexpr (map == MAP_ADD) return narrow<out_dtype>(load<dtype>(a) + load<dtype>(b));
+    if constexpr (map == MAP_MUL) return narrow<out_dtype>(load<dtype>(a) * load<dtype>(b));
+    if constexpr (map == MAP_CAST) return narrow<out_dtype>(load<dtype>(a));
   }
 };
 
@@ -96,8 +93,8 @@ struct Bf16Step {
   using Tag = bf16::Tag;
   static constexpr bool is_binary = true;
   static HWY_INLINE auto compute(const In* a, const In* b) {
-    if constexpr (map == Map::add) return bf16::add(hn::LoadU(Tag(), a), hn::LoadU(Tag(), b));
-    if constexpr (map == Map::mul) return bf16::mul(hn::LoadU(Tag(), a), hn::LoadU(Tag(), b));
+    if constexpr (map == MAP_ADD) return bf16::add(hn::LoadU(Tag(), a), hn::LoadU(Tag(), b));
+    if constexpr (map == MAP_MUL) return bf16::mul(hn::LoadU(Tag(), a), hn::LoadU(Tag(), b));
   }
 };
 
@@ -146,51 +143,27 @@ struct Runner {
   }
 };
 
-template <Dtype dtype>
-using Bits = std::conditional_t<dtype == ISOBIT_F64, uint64_t,
-                                std::conditional_t<dtype == ISOBIT_F32, uint32_t, uint16_t>>;
-
-template <Dtype dtype, Dtype out_dtype>
-void cast_by_element(const std::byte* a, const std::byte*, std::byte* out, int64_t count, bool) {
-  for (int64_t at = 0; at < count; ++at) {
-    reinterpret_cast<Bits<out_dtype>*>(out)[at] = static_cast<Bits<out_dtype>>(
-        isobit_convert(dtype, out_dtype, reinterpret_cast<const Bits<dtype>*>(a)[at]));
-  }
-}
-
-template <Dtype dtype, Dtype out_dtype>
-constexpr MapKernel cast_kernel() {
-  if constexpr (dtype == ISOBIT_F64 || out_dtype == ISOBIT_F64) {
-    return cast_by_element<dtype, out_dtype>;
-  } else {
-    return Runner<FloatStep<Map::cast, dtype, out_dtype>>::run;
-  }
-}
-
-// The tables run over the codes from ISOBIT_F64 to ISOBIT_BF16.
-using ByDtype = std::array<MapKernel, 4>;
+// The tables run over the codes from ISOBIT_F32 to ISOBIT_BF16.
+using ByDtype = std::array<MapKernel, 3>;
 
 template <Dtype dtype>
-constexpr ByDtype casts_from{cast_kernel<dtype, ISOBIT_F64>(), cast_kernel<dtype, ISOBIT_F32>(),
-                             cast_kernel<dtype, ISOBIT_F16>(), cast_kernel<dtype, ISOBIT_BF16>()};
+constexpr ByDtype casts_from{Runner<FloatStep<MAP_CAST, dtype, ISOBIT_F32>>::run,
+                             Runner<FloatStep<MAP_CAST, dtype, ISOBIT_F16>>::run,
+                             Runner<FloatStep<MAP_CAST, dtype, ISOBIT_BF16>>::run};
 
 template <Map map>
-constexpr ByDtype binary{nullptr, Runner<FloatStep<map, ISOBIT_F32, ISOBIT_F32>>::run,
+constexpr ByDtype binary{Runner<FloatStep<map, ISOBIT_F32, ISOBIT_F32>>::run,
                          Runner<FloatStep<map, ISOBIT_F16, ISOBIT_F16>>::run,
                          Runner<Bf16Step<map>>::run};
 
-template <size_t bytes>
-void copy(const std::byte* a, const std::byte*, std::byte* out, int64_t count, bool) {
-  std::memmove(out, a, static_cast<size_t>(count) * bytes);
-}
-
 MapKernel select(Map map, Dtype dtype, Dtype out_dtype) {
-  static constexpr std::array casts{casts_from<ISOBIT_F64>, casts_from<ISOBIT_F32>,
-                                    casts_from<ISOBIT_F16>, casts_from<ISOBIT_BF16>};
-  static constexpr std::array<MapKernel, 5> copies{copy<1>, copy<2>, copy<4>, copy<8>, copy<16>};
-  if (map == Map::copy) return copies.at(__builtin_ctzll(element_bytes(dtype)));
-  if (map == Map::cast) return casts.at(dtype - ISOBIT_F64).at(out_dtype - ISOBIT_F64);
-  return (map == Map::add ? binary<Map::add> : binary<Map::mul>).at(dtype - ISOBIT_F64);
+  static constexpr std::array casts{casts_from<ISOBIT_F32>, casts_from<ISOBIT_F16>,
+                                    casts_from<ISOBIT_BF16>};
+  const Dtype from = dtype - ISOBIT_F32;
+  const Dtype to = out_dtype - ISOBIT_F32;
+  if (std::max(from, to) >= casts.size()) return nullptr;
+  if (map == MAP_CAST) return casts[from][to];
+  return map == MAP_ADD ? binary<MAP_ADD>[from] : map == MAP_MUL ? binary<MAP_MUL>[from] : nullptr;
 }
 
 }  // namespace

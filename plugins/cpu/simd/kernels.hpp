@@ -18,7 +18,28 @@ using MapKernel = void (*)(const std::byte* a, const std::byte* b, std::byte* ou
                            bool stream);
 
 struct ElementwiseKernels {
-  MapKernel (*select)(plugin::Map map, Dtype dtype, Dtype out_dtype);
+  // NULL where no one kernel does it.
+  MapKernel (*select)(Map map, Dtype dtype, Dtype out_dtype);
+};
+
+inline constexpr int64_t block_elements = 256;
+
+struct BlockConstants {
+  uint64_t keep;
+  uint64_t flip;
+};
+
+// Maps exactly block_elements. An input that it does not use must still be readable, and `out` is
+// none of them.
+using BlockKernel = void (*)(const void* a, const void* b, const void* c, void* out,
+                             BlockConstants constants);
+
+struct BlockKernels {
+  // For f64, f32 and the integers; and for ISOBIT_ODD_F32, an fma of f32 that rounds to odd.
+  BlockKernel (*select_map)(Map map, Dtype dtype);
+  BlockKernel (*select_hop)(Dtype from, Dtype to, bool saturate);
+  // A copy that bypasses the caches.
+  void (*stream)(const std::byte* source, std::byte* target, int64_t bytes);
 };
 
 // Rows of f32 values, each dense.
@@ -99,12 +120,14 @@ struct ProductKernels {
 
 struct Kernels {
   const ElementwiseKernels* elementwise;
+  const BlockKernels* blocks;
   const SumKernels* sum;
   const ProductKernels* product;
 };
 
 // Each takes one of Highway's targets, which must be compiled in.
 const ElementwiseKernels* elementwise_kernels(int64_t target);
+const BlockKernels* block_kernels(int64_t target);
 const SumKernels* sum_kernels(int64_t target);
 const ProductKernels* product_kernels(int64_t target);
 

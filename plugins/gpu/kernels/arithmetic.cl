@@ -1,30 +1,73 @@
-/* add and mul. f16 goes through f32: with 24 >= 2 * 11 + 2 bits, rounding twice gives what rounding
- * once does. bf16 stays in integers. */
-#include <isobit/arithmetic/bf16.h>
-#include <isobit/arithmetic/single.h>
+/* Arithmetic on floats. Those narrower than f32 are computed in it and rounded again, which gives
+ * what rounding once does (docs/numerics.md). */
+#include "plugins/gpu/kernels/floats.h"
 
-#define ADD 0
-#define MUL 1
+#define NARROW_FLOATS(X) \
+  X(ISOBIT_F16) X(ISOBIT_BF16) X(ISOBIT_F8E4M3) X(ISOBIT_F8E5M2) X(ISOBIT_F4E2M1)
 
-ISOBIT_INLINE uint64_t apply(int op, isobit_dtype dtype, uint64_t a, uint64_t b) {
-#if TYPE == ISOBIT_BF16
-  return op == ADD ? isobit_bf16_add((uint32_t)a, (uint32_t)b)
-                   : isobit_bf16_mul((uint32_t)a, (uint32_t)b);
-#else
-  const float x = isobit_to_single(dtype, (uint32_t)a);
-  const float y = isobit_to_single(dtype, (uint32_t)b);
-  return isobit_from_single(dtype, isobit_single_operation(op == MUL, x, y));
+#define WIDEN_CASE(dtype)                                                              \
+  case dtype:                                                                          \
+    EACH(at) batch->words[at] = isobit_single_bits(dtype, (uint32_t)batch->words[at]); \
+    break;
+
+#define NARROW_CASE(dtype)                                                             \
+  case dtype:                                                                          \
+    EACH(at) batch->words[at] = isobit_from_single(dtype, value_of(batch->words[at])); \
+    break;
+
+ISOBIT_INLINE void widen(isobit_dtype dtype, Batch* batch) {
+#if TYPE == ISOBIT_F32
+  switch (dtype) { NARROW_FLOATS(WIDEN_CASE) }
 #endif
 }
 
-#include "plugins/gpu/kernels/map.h"
-
-KERNEL(add, MapParameters, 4) {
-  const Launch launch = THE_LAUNCH;
-  map(THE_PARAMETERS, launch, ADD, true, TYPE);
+ISOBIT_INLINE void narrow(isobit_dtype dtype, Batch* batch) {
+  switch (dtype) {
+    case TYPE:
+      EACH(at) if (is_nan(batch->words[at])) batch->words[at] = (Word)isobit_nan(TYPE);
+      break;
+#if TYPE == ISOBIT_F32
+      NARROW_FLOATS(NARROW_CASE)
+#endif
+  }
 }
 
-KERNEL(mul, MapParameters, 4) {
+/* For a real part, a's and b's are at `at`; for an imaginary one, before it. */
+ISOBIT_INLINE Word complex_part(const Word* a, const Word* b, int at) {
+  return at % 2 == 0 ? add_products(a[at], b[at], a[at | 1] ^ SIGN, b[at | 1])
+                     : add_products(a[at & ~1], b[at], a[at], b[at & ~1]);
+}
+
+#define FMA_TO_ODD (-1)
+
+KERNEL(arithmetic, MapParameters, 4) {
+  PARAMETER MapParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
-  map(THE_PARAMETERS, launch, MUL, true, TYPE);
+  Batch inputs[MAP_INPUTS];
+  load_inputs(p, launch, MAP_INPUTS, inputs);
+  ISOBIT_UNROLLED for (int input = 0; input < MAP_INPUTS; ++input) {
+    widen((isobit_dtype)p->inputs[input].dtype, &inputs[input]);
+  }
+  Batch result = inputs[0];
+  switch (p->map == MAP_FMA && p->output.dtype != TYPE ? FMA_TO_ODD : (int)p->map) {
+    MAP_CASE(MAP_ADD, add(x, y))
+    MAP_CASE(MAP_SUB, add(x, y ^ SIGN))
+    MAP_CASE(MAP_MUL, multiply(x, y))
+    MAP_CASE(MAP_DIV, divide(x, y))
+    MAP_CASE(MAP_FMA, fuse(x, y, z))
+    MAP_CASE(MAP_MAXIMUM, larger_of(x, y))
+    MAP_CASE(MAP_MINIMUM, larger_of(x ^ SIGN, y ^ SIGN) ^ SIGN)
+    MAP_CASE(MAP_LESS, are_ordered(x, y) && rank_of(x) < rank_of(y))
+    MAP_CASE(MAP_LESS_EQUAL, are_ordered(x, y) && rank_of(x) <= rank_of(y))
+    MAP_CASE(MAP_EQUAL, are_ordered(x, y) && rank_of(x) == rank_of(y))
+    MAP_CASE(MAP_RELU, (x & SIGN) == 0 || is_nan(x) ? x : 0)
+    MAP_CASE(MAP_FLOOR, make_whole(true, x))
+    MAP_CASE(MAP_ROUND, make_whole(false, x))
+    MAP_CASE(MAP_COMPLEX_MUL, complex_part(inputs[0].words, inputs[1].words, at))
+#if TYPE == ISOBIT_F32
+    MAP_CASE(FMA_TO_ODD, fuse_in_wide(true, x, y, z))
+#endif
+  }
+  narrow((isobit_dtype)p->output.dtype, &result);
+  store_output_batch(p, launch, &result);
 }

@@ -1,20 +1,27 @@
-/* cast from TYPE, with a kernel for each target. */
-#include <isobit/arithmetic/single.h>
-
-ISOBIT_INLINE uint64_t apply(int op, isobit_dtype out_dtype, uint64_t a, uint64_t b) {
-  if (TYPE == ISOBIT_F64 || out_dtype == ISOBIT_F64) return isobit_convert(TYPE, out_dtype, a);
-  return isobit_from_single(out_dtype, isobit_to_single(TYPE, (uint32_t)a));
-}
+/* cast, hop by hop. */
+#include <isobit/arithmetic/cast.h>
 
 #include "plugins/gpu/kernels/map.h"
 
-#define CAST_KERNEL(name, out_dtype)                  \
-  KERNEL(name, MapParameters, 4) {                    \
-    const Launch launch = THE_LAUNCH;                 \
-    map(THE_PARAMETERS, launch, 0, false, out_dtype); \
-  }
+#define HOP_CASE(from, to)                                                                     \
+  case HOP_CODE(ISOBIT_##from, ISOBIT_##to):                                                   \
+    EACH(at)                                                                                   \
+    batch.words[at] = (Word)isobit_hop(ISOBIT_##from, ISOBIT_##to, saturate, batch.words[at]); \
+    break;
 
-CAST_KERNEL(cast_to_f64, ISOBIT_F64)
-CAST_KERNEL(cast_to_f32, ISOBIT_F32)
-CAST_KERNEL(cast_to_f16, ISOBIT_F16)
-CAST_KERNEL(cast_to_bf16, ISOBIT_BF16)
+KERNEL(cast, MapParameters, 4) {
+  PARAMETER MapParameters* p = THE_PARAMETERS;
+  const Launch launch = THE_LAUNCH;
+  const bool saturate = p->saturate != 0;
+  Batch batch;
+  load_inputs(p, launch, 1, &batch);
+  ISOBIT_ROLLED for (uint64_t hops = p->hops; hops != 0; hops >>= 16) {
+    switch ((uint32_t)hops & 0xFFFF) {
+      ISOBIT_SHORT_HOPS(HOP_CASE)
+#if WORD_BITS == 64
+      ISOBIT_LONG_HOPS(HOP_CASE)
+#endif
+    }
+  }
+  store_output_batch(p, launch, &batch);
+}

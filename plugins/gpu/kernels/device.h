@@ -6,6 +6,7 @@
 #ifndef ISOBIT_PLUGINS_GPU_DEVICE_H
 #define ISOBIT_PLUGINS_GPU_DEVICE_H
 
+#include "plugins/common/maps.h"
 #include "plugins/gpu/kernels/parameters.h"
 
 #if defined(__OPENCL_C_VERSION__)
@@ -21,6 +22,7 @@ ISOBIT_INLINE int thread_index(void) { return (int)get_local_id(0); }
 ISOBIT_INLINE int64_t launch_group_index(void) { return (int64_t)get_group_id(0); }
 ISOBIT_INLINE void synchronize(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 ISOBIT_INLINE int take_ticket(LOCAL int* counter) { return atomic_inc(counter); }
+ISOBIT_INLINE void lower_to(GLOBAL uint32_t* word, uint32_t value) { atomic_min(word, value); }
 
 #else
 
@@ -37,6 +39,7 @@ ISOBIT_INLINE int thread_index(void) { return (int)threadIdx.x; }
 ISOBIT_INLINE int64_t launch_group_index(void) { return blockIdx.x; }
 ISOBIT_INLINE void synchronize(void) { __syncthreads(); }
 ISOBIT_INLINE int take_ticket(int* counter) { return atomicAdd(counter, 1); }
+ISOBIT_INLINE void lower_to(uint32_t* word, uint32_t value) { atomicMin(word, value); }
 #else
 #define GROUP_VARIABLE static
 #define KERNEL_HEAD(groups_per_unit) inline void
@@ -51,6 +54,7 @@ int thread_index();
 int64_t launch_group_index();
 void synchronize();
 int take_ticket(int* counter);
+void lower_to(uint32_t* word, uint32_t value);
 #endif
 
 #endif
@@ -75,7 +79,7 @@ ISOBIT_INLINE void await_earlier_kernels(void) {
 #define KERNEL(name, type, groups_per_unit)                                               \
   KERNEL_HEAD(groups_per_unit)                                                            \
   name(KERNEL_PARAMETERS(type), int64_t first_group, GLOBAL uint8_t* a, int64_t a_offset, \
-       GLOBAL uint8_t* b, int64_t b_offset, GLOBAL uint8_t* bias, int64_t bias_offset,    \
+       GLOBAL uint8_t* b, int64_t b_offset, GLOBAL uint8_t* c, int64_t c_offset,          \
        GLOBAL uint8_t* output, int64_t output_offset, GLOBAL uint8_t* workspace,          \
        int64_t workspace_offset)
 
@@ -84,15 +88,21 @@ typedef struct Launch {
   int64_t group;
   GLOBAL const uint8_t* a;
   GLOBAL const uint8_t* b;
-  GLOBAL const uint8_t* bias;
+  GLOBAL const uint8_t* c;
   GLOBAL uint8_t* output;
   GLOBAL uint8_t* workspace;
 } Launch;
 
-#define THE_LAUNCH                                                                      \
-  {                                                                                     \
-    first_group + launch_group_index(), a + a_offset, b + b_offset, bias + bias_offset, \
-        output + output_offset, workspace + workspace_offset                            \
+#define THE_LAUNCH                                                                \
+  {                                                                               \
+    first_group + launch_group_index(), a + a_offset, b + b_offset, c + c_offset, \
+        output + output_offset, workspace + workspace_offset                      \
   }
+
+/* `record` is its place in the workspace. */
+ISOBIT_INLINE void record_fault(Launch launch, int64_t record, int64_t element) {
+  lower_to((GLOBAL uint32_t*)(launch.workspace + record) + (element >> FAULT_BITS),
+           (uint32_t)element & ((1u << FAULT_BITS) - 1));
+}
 
 #endif

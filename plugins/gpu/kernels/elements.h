@@ -65,18 +65,20 @@ ISOBIT_INLINE void store_pack(int bytes, GLOBAL uint8_t* base, int64_t index, Pa
   }
 }
 
-/* Here `bytes` is the size of an element: 2, 4 or 8. */
+/* Here `bytes` is the size of an element. */
+ISOBIT_INLINE uint32_t word_mask(int bytes) { return bytes >= 4 ? ~0u : (1u << 8 * bytes) - 1; }
+
 ISOBIT_INLINE uint64_t element_of(int bytes, const Pack* pack, int index) {
   const int word = index * bytes / 4;
   if (bytes == 8) return (uint64_t)pack->words[word + 1] << 32 | pack->words[word];
-  return bytes == 4 ? pack->words[word] : pack->words[word] >> (index % 2 * 16) & 0xFFFF;
+  return pack->words[word] >> (index * bytes % 4 * 8) & word_mask(bytes);
 }
 
 /* That element must still be zero. */
 ISOBIT_INLINE void put_element(int bytes, Pack* pack, int index, uint64_t bits) {
   const int word = index * bytes / 4;
   if (bytes == 8) pack->words[word + 1] = (uint32_t)(bits >> 32);
-  pack->words[word] |= (uint32_t)bits << (index * bytes % 4 * 8);
+  pack->words[word] |= ((uint32_t)bits & word_mask(bytes)) << (index * bytes % 4 * 8);
 }
 
 #endif

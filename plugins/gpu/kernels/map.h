@@ -1,49 +1,207 @@
-/* The frame of the elementwise kernels. The file that includes it first defines
- * uint64_t apply(int op, isobit_dtype out_dtype, uint64_t a, uint64_t b). */
+/* The frame of the elementwise kernels. A thread holds a batch of elements as words, of 64 bits if
+ * TYPE has them and otherwise of 32. The dtypes and the map are the same in all threads, and are
+ * chosen at run time, once a batch: that costs little, and one kernel serves them all. */
 #ifndef ISOBIT_PLUGINS_GPU_MAP_H
 #define ISOBIT_PLUGINS_GPU_MAP_H
 
 #include "plugins/gpu/kernels/elements.h"
 
-/* `op`, `binary` and `out_dtype` must be constants, so that all that depends on them folds away. */
-ISOBIT_INLINE void map(PARAMETER MapParameters* p, Launch launch, int op, bool binary,
-                       isobit_dtype out_dtype) {
-  const int in_bytes = bytes_of(TYPE);
-  const int out_bytes = bytes_of(out_dtype);
-  const int per_pack = 16 / isobit_max(in_bytes, out_bytes);
-  const int per_group = GROUP * PACKS_PER_THREAD * per_pack;
-  const int64_t first = launch.group * per_group;
-  const int misaligned = bytes_to_alignment(launch.a) | bytes_to_alignment(launch.output) |
-                         (binary ? bytes_to_alignment(launch.b) : 0);
+#if TYPE == ISOBIT_F64 || TYPE == ISOBIT_U64
+#define WORD_BITS 64
+typedef uint64_t Word;
+typedef int64_t SignedWord;
+#else
+#define WORD_BITS 32
+typedef uint32_t Word;
+typedef int32_t SignedWord;
+#endif
 
-  if (p->dense != 0 && misaligned == 0 && first + per_group <= p->count) {
-    const int64_t start = launch.group * GROUP * PACKS_PER_THREAD + thread_index();
-    Pack a[PACKS_PER_THREAD];
-    Pack b[PACKS_PER_THREAD];
-    ISOBIT_UNROLLED for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
-      a[step] = load_pack(per_pack * in_bytes, launch.a, start + step * GROUP);
-      b[step] = binary ? load_pack(per_pack * in_bytes, launch.b, start + step * GROUP) : a[step];
-    }
-    ISOBIT_UNROLLED for (int64_t step = 0; step < PACKS_PER_THREAD; ++step) {
-      Pack result = empty_pack();
-      ISOBIT_UNROLLED for (int at = 0; at < 8; ++at) {
-        if (at >= per_pack) continue;
-        put_element(out_bytes, &result, at,
-                    apply(op, out_dtype, element_of(in_bytes, &a[step], at),
-                          element_of(in_bytes, &b[step], at)));
-      }
-      store_pack(per_pack * out_bytes, launch.output, start + step * GROUP, result);
-    }
-    return;
+#define RUNS MAP_RUNS(GROUP)
+#define BATCH (RUNS * MAP_RUN)
+#define EACH(at) ISOBIT_UNROLLED for (int at = 0; at < BATCH; ++at)
+
+/* Neighbouring elements, as they lie in memory. */
+typedef struct Run {
+  Pack packs[WORD_BITS / 32];
+} Run;
+
+typedef struct Stored {
+  Run runs[RUNS];
+} Stored;
+
+typedef struct Batch {
+  Word words[BATCH];
+} Batch;
+
+ISOBIT_INLINE Run empty_run(void) {
+  Run run;
+  run.packs[0] = run.packs[WORD_BITS / 64] = empty_pack();
+  return run;
+}
+
+/* Which run of the whole pass is this thread's run `run`. */
+ISOBIT_INLINE int64_t run_index(Launch launch, int run) {
+  return (launch.group * RUNS + run) * GROUP + thread_index();
+}
+
+ISOBIT_INLINE Run load_run(int bytes, GLOBAL const uint8_t* base, int64_t index) {
+  Run run = empty_run();
+  if (WORD_BITS == 64 && bytes == 8) {
+    run.packs[0] = load_pack(16, base, 2 * index);
+    run.packs[WORD_BITS / 64] = load_pack(16, base, 2 * index + 1);
+  } else {
+    run.packs[0] = bytes == 4   ? load_pack(16, base, index)
+                   : bytes == 2 ? load_pack(8, base, index)
+                                : load_pack(4, base, index);
   }
+  return run;
+}
 
-  ISOBIT_ROLLED for (int64_t at = first + thread_index(); at < first + per_group && at < p->count;
-                     at += GROUP) {
-    const uint64_t a = load_element(in_bytes, launch.a, walk_offset(&p->a, at));
-    const uint64_t b = binary ? load_element(in_bytes, launch.b, walk_offset(&p->b, at)) : a;
-    store_element(out_bytes, launch.output, walk_offset(&p->output, at),
-                  apply(op, out_dtype, a, b));
+ISOBIT_INLINE void store_run(int bytes, GLOBAL uint8_t* base, int64_t index, Run run) {
+  if (WORD_BITS == 64 && bytes == 8) {
+    store_pack(16, base, 2 * index, run.packs[0]);
+    store_pack(16, base, 2 * index + 1, run.packs[WORD_BITS / 64]);
+  }
+  if (bytes == 4) store_pack(16, base, index, run.packs[0]);
+  if (bytes == 2) store_pack(8, base, index, run.packs[0]);
+  if (bytes == 1) store_pack(4, base, index, run.packs[0]);
+}
+
+ISOBIT_INLINE void spread_as(int bytes, const Run* run, Word* words) {
+  ISOBIT_UNROLLED for (int at = 0; at < MAP_RUN; ++at) {
+    words[at] = (Word)element_of(bytes, &run->packs[at * bytes / 16], at % (16 / bytes));
   }
 }
+
+ISOBIT_INLINE void spread(int bytes, const Run* run, Word* words) {
+  if (WORD_BITS == 64 && bytes == 8)
+    spread_as(WORD_BITS / 8, run, words);
+  else if (bytes == 4)
+    spread_as(4, run, words);
+  else if (bytes == 2)
+    spread_as(2, run, words);
+  else
+    spread_as(1, run, words);
+}
+
+ISOBIT_INLINE Run squeeze_as(int bytes, const Word* words) {
+  Run run = empty_run();
+  ISOBIT_UNROLLED for (int at = 0; at < MAP_RUN; ++at) {
+    put_element(bytes, &run.packs[at * bytes / 16], at % (16 / bytes), words[at]);
+  }
+  return run;
+}
+
+ISOBIT_INLINE Run squeeze(int bytes, const Word* words) {
+  if (WORD_BITS == 64 && bytes == 8) return squeeze_as(WORD_BITS / 8, words);
+  return bytes == 4   ? squeeze_as(4, words)
+         : bytes == 2 ? squeeze_as(2, words)
+                      : squeeze_as(1, words);
+}
+
+/* Whether the run at `first` is whole and lies along the walk's first axis. */
+ISOBIT_INLINE bool is_straight(PARAMETER Walk* walk, int64_t first, int64_t count) {
+  return first + MAP_RUN <= count && (walk->rank == 1 || walk->sizes[0] % MAP_RUN == 0);
+}
+
+ISOBIT_INLINE bool starts_run(int bytes, GLOBAL const uint8_t* address) {
+  return bytes_to_alignment(address) % isobit_min(MAP_RUN * bytes, 16) == 0;
+}
+
+/* Elements past the end are zero. */
+ISOBIT_RARE Run gather_run(PARAMETER Stream* stream, GLOBAL const uint8_t* base, int64_t first,
+                           int64_t count) {
+  PARAMETER Walk* walk = &stream->walk;
+  const int bytes = (int)stream->bytes;
+  const bool straight = is_straight(walk, first, count);
+  const int64_t start = walk_offset(walk, first);
+  if (straight && walk->strides[0] == 1 && starts_run(bytes, base + start * bytes)) {
+    return load_run(bytes, base + start * bytes, 0);
+  }
+  Word words[MAP_RUN];
+  ISOBIT_UNROLLED for (int at = 0; at < MAP_RUN; ++at) {
+    const int64_t offset = straight ? start + at * walk->strides[0] : walk_offset(walk, first + at);
+    words[at] = first + at < count ? (Word)load_element(bytes, base, offset) : 0;
+  }
+  return squeeze(bytes, words);
+}
+
+ISOBIT_RARE void scatter_run(PARAMETER Stream* stream, GLOBAL uint8_t* base, int64_t first,
+                             int64_t count, Run run) {
+  PARAMETER Walk* walk = &stream->walk;
+  const int bytes = (int)stream->bytes;
+  const bool straight = is_straight(walk, first, count);
+  const int64_t start = walk_offset(walk, first);
+  if (straight && walk->strides[0] == 1 && starts_run(bytes, base + start * bytes)) {
+    store_run(bytes, base + start * bytes, 0, run);
+    return;
+  }
+  Word words[MAP_RUN];
+  spread(bytes, &run, words);
+  ISOBIT_UNROLLED for (int at = 0; at < MAP_RUN; ++at) {
+    const int64_t offset = straight ? start + at * walk->strides[0] : walk_offset(walk, first + at);
+    if (first + at < count) store_element(bytes, base, offset, words[at]);
+  }
+}
+
+/* Whether the whole group finds its runs at once. */
+ISOBIT_INLINE bool is_plain(PARAMETER MapParameters* p, Launch launch) {
+  const size_t starts =
+      (size_t)launch.a | (size_t)launch.b | (size_t)launch.c | (size_t)launch.output;
+  return launch.group < p->plain_groups && (starts & 15) == 0;
+}
+
+ISOBIT_INLINE GLOBAL const uint8_t* input_of(Launch launch, int index) {
+  return index == 0 ? launch.a : index == 1 ? launch.b : launch.c;
+}
+
+/* Fills `most` batches, a constant; those that the pass has no input for are zero. No word is
+ * looked at before every load is on its way. */
+ISOBIT_INLINE void load_inputs(PARAMETER MapParameters* p, Launch launch, int most,
+                               Batch* batches) {
+  Stored stored[MAP_INPUTS];
+  const bool plain = is_plain(p, launch);
+  ISOBIT_UNROLLED for (int input = 0; input < most; ++input) {
+    PARAMETER Stream* stream = &p->inputs[input];
+    const int bytes = (int)stream->bytes;
+    ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
+      const int64_t index = run_index(launch, run);
+      stored[input].runs[run] =
+          bytes == 0 ? empty_run()
+          : plain    ? load_run(bytes, input_of(launch, input), index)
+                     : gather_run(stream, input_of(launch, input), index * MAP_RUN, p->count);
+    }
+  }
+  ISOBIT_UNROLLED for (int input = 0; input < most; ++input) {
+    ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
+      spread((int)p->inputs[input].bytes, &stored[input].runs[run],
+             &batches[input].words[run * MAP_RUN]);
+    }
+  }
+}
+
+/* Drops the bits that the output has no room for. */
+ISOBIT_INLINE void store_output_batch(PARAMETER MapParameters* p, Launch launch,
+                                      const Batch* batch) {
+  const int bytes = (int)p->output.bytes;
+  ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
+    const Run squeezed = squeeze(bytes, &batch->words[run * MAP_RUN]);
+    if (is_plain(p, launch)) {
+      store_run(bytes, launch.output, run_index(launch, run), squeezed);
+    } else {
+      scatter_run(&p->output, launch.output, run_index(launch, run) * MAP_RUN, p->count, squeezed);
+    }
+  }
+}
+
+/* A case of a switch that sets `result` from x, y and z, the words of `inputs`. */
+#define MAP_CASE(label, expression)                                                         \
+  case label:                                                                               \
+    EACH(at) {                                                                              \
+      const Word x = inputs[0].words[at], y = inputs[1].words[at], z = inputs[2].words[at]; \
+      (void)x, (void)y, (void)z;                                                            \
+      result.words[at] = (Word)(expression);                                                \
+    }                                                                                       \
+    break;
 
 #endif

@@ -72,7 +72,7 @@ ISOBIT_INLINE uint32_t load_term(PARAMETER Sums* sums, PARAMETER Operand* operan
 ISOBIT_INLINE bool has_bias(PARAMETER Sums* sums) { return sums->bias_dtype != ISOBIT_NO_DTYPE; }
 
 ISOBIT_INLINE uint32_t load_bias_bits(PARAMETER Sums* sums, Launch launch, Place place) {
-  return (uint32_t)load_element(bytes_of((isobit_dtype)sums->bias_dtype), launch.bias,
+  return (uint32_t)load_element(bytes_of((isobit_dtype)sums->bias_dtype), launch.c,
                                 offset_in(&sums->bias, place));
 }
 

@@ -5,16 +5,34 @@
 
 #include "plugins/common/walk.h"
 
-/* A thread of an elementwise kernel takes this many packs: 16 bytes of the wider of its types. */
-#define PACKS_PER_THREAD 2
+/* A thread of an elementwise kernel takes runs of neighbouring elements. A second one keeps more
+ * loads in flight, but doubles the time to build, and only GPUs have large groups. */
+#define MAP_RUN 4
+#define MAP_RUNS(group_size) ((group_size) >= 256 ? 2 : 1)
+#define MAP_INPUTS 3
 
+#define HOP_CODE(from, to) ((from) << 8 | (to))
+
+typedef struct Stream {
+  int64_t dtype;
+  int64_t bytes; /* 0 for an input that the pass lacks. */
+  Walk walk;
+} Stream;
+
+/* A plugin::Pass. */
 typedef struct MapParameters {
+  int64_t map;
   int64_t count;
-  int64_t dense; /* Whether all three walks are. */
-  int64_t element_bytes;
-  Walk a;
-  Walk b;
-  Walk output;
+  int64_t plain_groups; /* So many, from the first, are full, if all the walks are dense. */
+  uint64_t hops;        /* A HOP_CODE in each 16 bits, from the lowest. */
+  int64_t saturate;
+  uint64_t keep;
+  uint64_t flip;
+  int64_t limit;
+  int64_t fault; /* In the workspace. */
+  Stream inputs[MAP_INPUTS];
+  Stream output;
+  Walk taken;
 } MapParameters;
 
 /* The lines whose terms are summed, or multiplied with another operand's and summed. */

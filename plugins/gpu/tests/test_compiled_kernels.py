@@ -18,27 +18,27 @@ def output_of(*command, **options):
     return result.stdout
 
 
-def floating_point_in_ptx(dtype):
+def floating_point_in_ptx(module):
     """Repeats the build's own command, but stops at the PTX."""
-    target = f"plugins/cuda/arithmetic_{dtype}.fatbin"
+    target = f"plugins/cuda/{module}.fatbin"
     words = shlex.split(output_of("ninja", "-C", BUILD, "-t", "commands", "-s", target))
     kept = [word for word in words if not word.startswith(("--fatbin", "-gencode", "-M", "-o="))]
     ptx = Path("kernels.ptx").absolute()
     output_of(*kept, "--ptx", "-arch=compute_90", f"-o={ptx}", cwd=BUILD)
-    assert re.findall(r"\.entry (\w+)", ptx.read_text()) == ["add", "mul"]
+    assert re.findall(r"\.entry (\w+)", ptx.read_text()) == [module.split("_")[0]]
     return re.findall(r"\.(?:b?f16|t?f32|f64)\w*", ptx.read_text())
 
 
 def test_bf16_add_and_mul_hold_no_floating_point_instruction_on_cuda():
     need_plugin("cuda")
-    assert floating_point_in_ptx("f16")
+    assert floating_point_in_ptx("finish")
     assert not floating_point_in_ptx("bf16")
 
 
 def test_bf16_add_and_mul_hold_no_floating_point_type_in_spirv():
     need_plugin("level_zero")
-    for dtype, expected in [("f16", True), ("bf16", False)]:
-        modules = SPIRV.glob(f"arithmetic_{dtype}_*.spv")
+    for name, expected in [("arithmetic_f32", True), ("bf16", False)]:
+        modules = SPIRV.glob(f"{name}_*.spv")
         assert {"OpTypeFloat" in output_of("spirv-dis", module) for module in modules} == {expected}
 
 

@@ -114,9 +114,9 @@ TEST_CASE_METHOD(Session, "the test driver refuses wrong sizes and structs") {
 TEST_CASE_METHOD(Session, "the test driver refuses wrong modules and launches") {
   ze_module_handle_t module = nullptr;
   REQUIRE(load("settle_f64_256", &module) == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-  REQUIRE(load("copy_no_f64_16", &module, 8) == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-  check(load("copy_no_f64_16", &module), "build");
-  const ze_kernel_desc_t name{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "copy"};
+  REQUIRE(load("move_u32_no_f64_16", &module, 8) == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
+  check(load("move_u32_no_f64_16", &module), "build");
+  const ze_kernel_desc_t name{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "move"};
   ze_kernel_handle_t kernel = nullptr;
   check(zeKernelCreate(module, &name, &kernel), "find the kernel");
   const auto launch = [&](uint32_t count) {

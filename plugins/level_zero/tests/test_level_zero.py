@@ -39,7 +39,9 @@ def test_a_small_device_that_flushes_subnormals_has_the_same_bits(cpu, monkeypat
 
 
 def test_an_option_turns_f64_off(cpu):
-    assert_agrees_with(cpu, "--device=level_zero", "--option=f64=false", "--filter=sum/f32/exact/ties*")
+    assert_agrees_with(
+        cpu, "--device=level_zero", "--option=f64=false", "--filter=sum/f32/exact/ties*"
+    )
 
 
 def test_a_kernel_that_cannot_have_large_groups_gets_smaller_ones():

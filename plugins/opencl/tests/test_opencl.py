@@ -49,13 +49,16 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
     np.save("a.npy", np.hstack([half, -half]))
     np.save("b.npy", np.vstack([half.T, half.T]))
     np.save("long.npy", np.tile(np.hstack([half, -half]).ravel(), 9))
+    np.save("indices.npy", np.arange(-50, 50))
     checks = ["--data-races", "--uniform-writes", "--check-api", "--log", "found.txt"]
     # It cannot run the intrinsics that optimising and inlining make.
     checks += ["--build-options", "-cl-opt-disable -Dalways_inline=noinline"]
     for call in [
         "add long.npy long.npy",
         "cast long.npy --out-dtype bf16",
-        "copy long.npy",
+        "concat a.npy a.npy --set axis=1",
+        "cast a.npy --out-dtype f4e2m1",
+        "take a.npy indices.npy",
         "sum a.npy --set axis=1",
         "mean long.npy --chunk 1024",
         "matmul long.npy long.npy --chunk 1024",
@@ -74,7 +77,7 @@ def test_a_kernel_that_fails_to_build_gives_the_compilers_log(tmp_path):
     np.save("x.npy", np.ones(3, np.float32))
     broken = {"XDG_CACHE_HOME": str(tmp_path), "POCL_EXTRA_BUILD_FLAGS": "-Dget_local_id=lost_name"}
     message = refusal("run", "copy", "x.npy", "--device=opencl", env=broken)
-    assert "cannot build the kernels copy" in message
+    assert "cannot build the kernels move" in message
     assert "lost_name" in message
 
 

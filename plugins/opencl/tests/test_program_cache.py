@@ -29,9 +29,9 @@ def copy(*flags, output="out.npy", **environment):
 
 
 def test_a_program_is_built_once_and_only_when_it_is_needed():
-    assert "building copy" in copy()
+    assert "building move" in copy()
     assert copy(POCL_CACHE_DIR=str(Path("another").absolute())) == ""
-    assert [entry.name.split("_")[0] for entry in ENTRIES.iterdir()] == ["copy"]
+    assert [entry.name.split("_")[0] for entry in ENTRIES.iterdir()] == ["move"]
 
 
 def test_another_device_or_build_has_an_entry_of_its_own():

@@ -34,4 +34,21 @@ ISOBIT_INLINE isobit_wide isobit_two_sum(isobit_wide* sum, isobit_wide term) {
                          isobit_wide_sub(term, taken));
 }
 
+/* To odd: an inexact result has its lowest bit set. Rounding that to at least two bits fewer gives
+ * what rounding the exact value would. */
+ISOBIT_INLINE isobit_wide isobit_add_to_odd(isobit_wide a, isobit_wide b) {
+  const uint64_t lost = isobit_bits_of_wide(isobit_two_sum(&a, b));
+  const uint64_t sum = isobit_bits_of_wide(a);
+  const bool exact = lost << 1 == 0 || !isobit_wide_is_finite(a);
+  return isobit_wide_of_bits(exact ? sum : (sum - ((sum ^ lost) >> 63)) | 1);
+}
+
+ISOBIT_INLINE uint32_t isobit_single_to_odd(isobit_wide x) {
+  const uint32_t nearest = isobit_narrow(ISOBIT_F32, x);
+  const isobit_wide back = isobit_wide_abs(isobit_widen(ISOBIT_F32, nearest));
+  const uint32_t above = isobit_wide_less(isobit_wide_abs(x), back) ? 1 : 0;
+  const uint32_t below = isobit_wide_less(back, isobit_wide_abs(x)) ? 1 : 0;
+  return (nearest - above) | above | below;
+}
+
 #endif

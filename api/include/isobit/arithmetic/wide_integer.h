@@ -43,8 +43,10 @@ ISOBIT_RARE isobit_wide isobit_wide_sqrt(isobit_wide x) { return isobit_soft_sqr
 ISOBIT_INLINE isobit_wide isobit_wide_abs(isobit_wide x) { return isobit_magnitude(ISOBIT_F64, x); }
 ISOBIT_INLINE bool isobit_wide_is_zero(isobit_wide x) { return isobit_wide_abs(x) == 0; }
 
-/* For values that are not negative. False if `a` is NaN, which `b` must not be. */
-ISOBIT_INLINE bool isobit_wide_less(isobit_wide a, isobit_wide b) { return a < b; }
+/* For values that are not negative. */
+ISOBIT_INLINE bool isobit_wide_less(isobit_wide a, isobit_wide b) {
+  return a < b && b <= isobit_infinity(ISOBIT_F64);
+}
 
 ISOBIT_RARE isobit_wide isobit_widen_single(uint32_t bits) {
   return isobit_convert(ISOBIT_F32, ISOBIT_F64, bits);

@@ -29,16 +29,24 @@ class Attribute {
       : Attribute(std::move(name), std::vector<int64_t>(values)) {}
   template <std::floating_point T>
   Attribute(std::string name, T value)
-      : name_(std::move(name)), type_(ISOBIT_ATTRIBUTE_REALS), real_(value) {}
+      : name_(std::move(name)), type_(ISOBIT_ATTRIBUTE_REALS), reals_{static_cast<double>(value)} {}
+  template <std::floating_point T>
+  Attribute(std::string name, const std::vector<T>& values)
+      : name_(std::move(name)),
+        type_(ISOBIT_ATTRIBUTE_REALS),
+        reals_(values.begin(), values.end()) {}
   Attribute(std::string name, std::string text)
       : name_(std::move(name)), type_(ISOBIT_ATTRIBUTE_TEXT), text_(std::move(text)) {}
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<int64_t>& integers() const { return integers_; }
+  [[nodiscard]] const std::vector<double>& reals() const { return reals_; }
 
   // Points into this object.
   [[nodiscard]] isobit_attribute view() const {
-    if (type_ == ISOBIT_ATTRIBUTE_REALS) return {name_.c_str(), type_, 1, &real_};
+    if (type_ == ISOBIT_ATTRIBUTE_REALS) {
+      return {name_.c_str(), type_, static_cast<uint32_t>(reals_.size()), reals_.data()};
+    }
     if (type_ == ISOBIT_ATTRIBUTE_TEXT) {
       return {name_.c_str(), type_, static_cast<uint32_t>(text_.size()), text_.c_str()};
     }
@@ -49,7 +57,7 @@ class Attribute {
   std::string name_;
   uint32_t type_;
   std::vector<int64_t> integers_;
-  double real_ = 0;
+  std::vector<double> reals_;
   std::string text_;
 };
 

@@ -62,17 +62,22 @@ inline std::vector<Layout> infer(const std::string& op, const std::vector<Layout
   return outputs;
 }
 
-// Runs an op of one output on its first input's device.
+// Runs an op of one output.
+inline Tensor run(const Device& device, const std::string& op, const std::vector<Tensor>& inputs,
+                  const Settings& settings = {}) {
+  isobit_tensor output;
+  detail::with_call(op, settings, [&](const isobit_call* call) {
+    return isobit_run(device.raw(), call, detail::raw_tensors(inputs).data(), detail::count(inputs),
+                      &output, 1);
+  });
+  return {device.handle(), output};
+}
+
+// The same on its first input's device.
 inline Tensor run(const std::string& op, const std::vector<Tensor>& inputs,
                   const Settings& settings = {}) {
   if (inputs.empty()) throw Error(ISOBIT_INVALID_ARGUMENT, op + ": no input was given");
-  const DeviceHandle& device = inputs.front().device_handle();
-  isobit_tensor output;
-  detail::with_call(op, settings, [&](const isobit_call* call) {
-    return isobit_run(device.get(), call, detail::raw_tensors(inputs).data(), detail::count(inputs),
-                      &output, 1);
-  });
-  return {device, output};
+  return run(Device(inputs.front().device_handle()), op, inputs, settings);
 }
 
 class Kernel {

@@ -68,7 +68,15 @@ class Device {
   template <class T, size_t Extent>
   [[nodiscard]] Tensor upload(std::span<T, Extent> values, const Shape& shape) const {
     static_assert(dtype_of<std::remove_const_t<T>> != ISOBIT_NO_DTYPE, "T has no dtype");
-    return upload(dtype_of<std::remove_const_t<T>>, std::as_bytes(values), shape);
+    if constexpr (std::is_same_v<std::remove_const_t<T>, f4e2m1>) {
+      std::vector<std::byte> pairs((values.size() + 1) / 2);
+      for (size_t index = 0; index < values.size(); ++index) {
+        pairs[index / 2] |= static_cast<std::byte>((values[index].bits & 15) << index % 2 * 4);
+      }
+      return upload(ISOBIT_F4E2M1, pairs, shape);
+    } else {
+      return upload(dtype_of<std::remove_const_t<T>>, std::as_bytes(values), shape);
+    }
   }
 
  private:

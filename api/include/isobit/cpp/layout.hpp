@@ -31,13 +31,7 @@ inline std::string dtype_name(Dtype dtype) { return describe(dtype).name; }
 // Rounded up for types that pack several to a byte.
 inline int64_t element_bytes(Dtype dtype) { return (describe(dtype).bits + 7) / 8; }
 
-// The dtype of a C++ type; specialise it for your own f16 or bf16.
-template <class T>
-inline constexpr Dtype dtype_of = ISOBIT_NO_DTYPE;
-template <>
-inline constexpr Dtype dtype_of<float> = ISOBIT_F32;
-template <>
-inline constexpr Dtype dtype_of<double> = ISOBIT_F64;
+inline bool is_complex(Dtype dtype) { return describe(dtype).type_class == ISOBIT_CLASS_COMPLEX; }
 
 inline std::span<const int64_t> shape_of(const Layout& layout) {
   return {layout.shape, layout.rank};

@@ -5,47 +5,62 @@
 
 namespace isobit {
 
-inline Tensor add(const Tensor& a, const Tensor& b, const Settings& settings = {}) {
-  return run("add", {a, b}, settings);
-}
+#define ISOBIT_OP_OF_1(name)                                           \
+  inline Tensor name(const Tensor& x, const Settings& settings = {}) { \
+    return run(#name, {x}, settings);                                  \
+  }
+#define ISOBIT_OP_OF_2(name)                                                            \
+  inline Tensor name(const Tensor& a, const Tensor& b, const Settings& settings = {}) { \
+    return run(#name, {a, b}, settings);                                                \
+  }
+#define ISOBIT_OP_OF_3(name)                                            \
+  inline Tensor name(const Tensor& a, const Tensor& b, const Tensor& c, \
+                     const Settings& settings = {}) {                   \
+    return run(#name, {a, b, c}, settings);                             \
+  }
 
-inline Tensor mul(const Tensor& a, const Tensor& b, const Settings& settings = {}) {
-  return run("mul", {a, b}, settings);
-}
+ISOBIT_OP_OF_1(neg)
+ISOBIT_OP_OF_1(abs)
+ISOBIT_OP_OF_1(floor)
+ISOBIT_OP_OF_1(round)
+ISOBIT_OP_OF_1(relu)
+ISOBIT_OP_OF_1(copy)
+ISOBIT_OP_OF_1(sum)
+ISOBIT_OP_OF_1(mean)
+ISOBIT_OP_OF_2(add)
+ISOBIT_OP_OF_2(sub)
+ISOBIT_OP_OF_2(mul)
+ISOBIT_OP_OF_2(div)
+ISOBIT_OP_OF_2(maximum)
+ISOBIT_OP_OF_2(minimum)
+ISOBIT_OP_OF_2(less)
+ISOBIT_OP_OF_2(less_equal)
+ISOBIT_OP_OF_2(equal)
+ISOBIT_OP_OF_2(take)
+ISOBIT_OP_OF_2(matmul)
+ISOBIT_OP_OF_2(conv2d)
+ISOBIT_OP_OF_3(fma)
+ISOBIT_OP_OF_3(where)
+ISOBIT_OP_OF_3(matmul)
+ISOBIT_OP_OF_3(conv2d)
 
-inline Tensor sum(const Tensor& x, const Settings& settings = {}) {
-  return run("sum", {x}, settings);
-}
-
-inline Tensor mean(const Tensor& x, const Settings& settings = {}) {
-  return run("mean", {x}, settings);
-}
-
-inline Tensor matmul(const Tensor& a, const Tensor& b, const Settings& settings = {}) {
-  return run("matmul", {a, b}, settings);
-}
-
-inline Tensor matmul(const Tensor& a, const Tensor& b, const Tensor& bias,
-                     const Settings& settings = {}) {
-  return run("matmul", {a, b, bias}, settings);
-}
-
-inline Tensor conv2d(const Tensor& x, const Tensor& w, const Settings& settings = {}) {
-  return run("conv2d", {x, w}, settings);
-}
-
-inline Tensor conv2d(const Tensor& x, const Tensor& w, const Tensor& bias,
-                     const Settings& settings = {}) {
-  return run("conv2d", {x, w, bias}, settings);
-}
+#undef ISOBIT_OP_OF_1
+#undef ISOBIT_OP_OF_2
+#undef ISOBIT_OP_OF_3
 
 inline Tensor cast(const Tensor& x, Dtype dtype, Settings settings = {}) {
   settings.out_dtype = dtype;
   return run("cast", {x}, settings);
 }
 
-inline Tensor copy(const Tensor& x, const Settings& settings = {}) {
-  return run("copy", {x}, settings);
+inline Tensor concat(const std::vector<Tensor>& inputs, const Settings& settings = {}) {
+  return run("concat", inputs, settings);
+}
+
+// Repeats the value's bits.
+template <Element T>
+Tensor full(const Device& device, const Shape& shape, T value) {
+  return run("full", {device.upload(std::span(&value, 1), {})}, {.attributes = {{"shape", shape}}});
 }
 
 }  // namespace isobit

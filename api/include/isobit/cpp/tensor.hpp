@@ -2,11 +2,11 @@
 #pragma once
 
 #include <isobit/files.h>
-#include <isobit/tensor.h>
+#include <isobit/view.h>
 
 #include <cstddef>
 #include <isobit/cpp/handle.hpp>
-#include <isobit/cpp/layout.hpp>
+#include <isobit/cpp/types.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,6 +37,22 @@ class Tensor {
     return result;
   }
 
+  // The views of <isobit/view.h>.
+  [[nodiscard]] Tensor narrow(int64_t axis, int64_t start, int64_t length) const {
+    Tensor result = *this;
+    check(isobit_view_narrow(&result.raw_, axis, start, length));
+    return result;
+  }
+  [[nodiscard]] Tensor transpose(const Shape& axes = {}) const {
+    return with(isobit_view_transpose, axes);
+  }
+  [[nodiscard]] Tensor broadcast(const Shape& shape) const {
+    return with(isobit_view_broadcast, shape);
+  }
+  [[nodiscard]] Tensor reshape(const Shape& shape) const {
+    return with(isobit_view_reshape, shape);
+  }
+
   // The elements in C order.
   [[nodiscard]] std::vector<std::byte> to_bytes() const {
     std::vector<std::byte> bytes(packed_bytes(layout()));
@@ -44,17 +60,24 @@ class Tensor {
     return bytes;
   }
 
-  template <class T>
+  template <Element T>
   [[nodiscard]] std::vector<T> to_vector() const {
-    static_assert(dtype_of<T> != ISOBIT_NO_DTYPE, "T has no dtype; use to_bytes");
-    if (dtype() != dtype_of<T>) {
-      throw Error(ISOBIT_INVALID_ARGUMENT, "to_vector: the tensor is " + dtype_name(dtype()) +
-                                               ", not " + dtype_name(dtype_of<T>) +
-                                               "; cast it first");
+    require_dtype(dtype_of<T>);
+    if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, f4e2m1>) {
+      const std::vector<std::byte> bytes = to_bytes();
+      constexpr int64_t per_byte = 8 / Traits<T>::info.bits;
+      std::vector<T> values;
+      for (int64_t index = 0; index < size(); ++index) {
+        const auto byte = std::to_integer<uint8_t>(bytes[index / per_byte]);
+        values.push_back(
+            T(static_cast<uint8_t>(per_byte == 1 ? byte : byte >> index % 2 * 4 & 15)));
+      }
+      return values;
+    } else {
+      std::vector<T> values(static_cast<size_t>(size()));
+      check(isobit_read_tensor(&raw_, values.data(), values.size() * sizeof(T)));
+      return values;
     }
-    std::vector<T> values(static_cast<size_t>(size()));
-    check(isobit_read_tensor(&raw_, values.data(), values.size() * sizeof(T)));
-    return values;
   }
 
   [[nodiscard]] uint64_t digest() const {
@@ -63,7 +86,20 @@ class Tensor {
     return result;
   }
 
+ protected:
+  void require_dtype(Dtype wanted) const {
+    if (dtype() == wanted) return;
+    throw Error(ISOBIT_INVALID_ARGUMENT, "the tensor is " + dtype_name(dtype()) + ", not " +
+                                             dtype_name(wanted) + "; cast it first");
+  }
+
  private:
+  [[nodiscard]] Tensor with(decltype(isobit_view_reshape) change, const Shape& values) const {
+    Tensor result = *this;
+    check(change(&result.raw_, values.data(), static_cast<uint32_t>(values.size())));
+    return result;
+  }
+
   DeviceHandle device_;
   Handle<isobit_buffer, isobit_release> buffer_;
   isobit_tensor raw_{};

@@ -128,7 +128,7 @@ void get_module_properties(ze_device_handle_t device, ze_device_module_propertie
   properties->spirvVersionSupported = ZE_MAKE_VERSION(1, 2);
   properties->flags = model().f64 != 0 ? ZE_DEVICE_MODULE_FLAG_FP64 : 0;
   properties->fp32flags = model().subnormals != 0 ? gradual : ieee;
-  properties->fp64flags = model().f64 != 0 ? gradual : 0;
+  properties->fp64flags = model().f64 != 0 ? gradual | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT : 0;
 }
 
 void get_queue_groups(ze_device_handle_t device, uint32_t* count,

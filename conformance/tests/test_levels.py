@@ -12,7 +12,7 @@ def cases_of(*words, **options):
 
 def test_every_16_bit_input_of_a_cast_is_right():
     words = ["conform", "--device=cpu", "--level=exhaustive", "--filter=cast/*16/*every*"]
-    assert [case["ulp_histogram"] for case in cases_of(*words)] == [[2**16]] * 16
+    assert [case["ulp_histogram"] for case in cases_of(*words)] == [[2**16]] * (4 * 18 * 2)
 
 
 @pytest.mark.parametrize(

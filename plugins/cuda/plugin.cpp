@@ -101,8 +101,9 @@ struct Backend {
     const CUdevice device = device_at(static_cast<int>(index));
     size_t memory = 0;
     check(driver().cuDeviceTotalMem(&memory, device), "query the GPU");
-    gpu::Limits limits{.compute_units =
-                           device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+    gpu::Limits limits{
+        .groups_meet = true,
+        .compute_units = device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
     limits.fit_memory(memory, memory);
     limits.apply(options);
     return std::make_unique<Device>(host, device, limits);

@@ -24,6 +24,7 @@ struct Limits {
   bool f64 = true;
   bool subnormals = true;       // In f32.
   bool vendor_product = false;  // A library takes the place of `multiply`, and reads f64.
+  bool groups_meet = false;     // See GROUPS_MEET in kernels/device.h.
   int64_t group_size = 256;     // A plan takes this as it is, so it must be a Build's.
   int64_t local_bytes = std::numeric_limits<int64_t>::max();
   int64_t compute_units = 1;

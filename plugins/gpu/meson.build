@@ -18,9 +18,9 @@ floats = ['f32', 'f16', 'bf16']
 words = ['u64', 'u32']
 gpu_dtypes = {
   'arithmetic': ['f64', 'f32'],
-  'bf16': [],
   'by_element': [],
   'cast': words,
+  'halves': ['f16', 'bf16'],
   'integers': words,
   'move': words,
   'finish': [],

@@ -33,8 +33,8 @@ Module choose_module(const Pass& pass, MapParameters& parameters) {
   if (pass.map == MAP_CAST) return {"cast", word(add_route(pass, parameters))};
   const Dtype dtype = pass.inputs[0].dtype;
   if (!isobit_is_float(dtype)) return {"integers", word(isobit_is_long(dtype))};
-  if (dtype == ISOBIT_BF16 && (pass.map == MAP_ADD || pass.map == MAP_MUL))
-    return {"bf16", ISOBIT_NO_DTYPE};
+  const bool is_half = dtype == ISOBIT_F16 || dtype == ISOBIT_BF16;
+  if (is_half && (pass.map == MAP_ADD || pass.map == MAP_MUL)) return {"halves", dtype};
   return {"arithmetic", dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
 }
 
@@ -42,25 +42,28 @@ Module choose_module(const Pass& pass, MapParameters& parameters) {
 
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits) {
   Plan plan{.workspace_bytes = problem.workspace_bytes, .fault = problem.fault};
-  const int64_t per_group = limits.group_size * MAP_RUN * MAP_RUNS(limits.group_size);
   for (const Pass& pass : problem.passes) {
-    MapParameters parameters{
-        .map = pass.map,
-        .count = pass.count,
-        .plain_groups = plugin::is_dense(pass.output.walk) ? pass.count / per_group : 0,
-        .keep = pass.keep,
-        .flip = pass.flip,
-        .limit = pass.limit,
-        .fault = problem.fault ? problem.fault->offset : 0,
-        .output = stream_of(pass.output),
-        .taken = pass.taken};
+    MapParameters parameters{.map = pass.map,
+                             .count = pass.count,
+                             .input_count = std::ssize(pass.inputs),
+                             .keep = pass.keep,
+                             .flip = pass.flip,
+                             .limit = pass.limit,
+                             .fault = problem.fault ? problem.fault->offset : 0,
+                             .output = stream_of(pass.output),
+                             .taken = pass.taken};
+    bool dense = plugin::is_dense(pass.output.walk);
     plan.slots.fill(pass.output.slot);
     for (size_t input = 0; input < pass.inputs.size(); ++input) {
       parameters.inputs[input] = stream_of(pass.inputs[input]);
       plan.slots.at(input) = pass.inputs[input].slot;
-      if (!plugin::is_dense(pass.inputs[input].walk)) parameters.plain_groups = 0;
+      dense = dense && plugin::is_dense(pass.inputs[input].walk);
     }
     const Module module = choose_module(pass, parameters);
+    const bool lean = module.file == "cast" || module.file == "halves";
+    const int64_t per_group = limits.group_size * MAP_RUN *
+                              MAP_RUNS(limits.group_size, lean, isobit_is_long(module.dtype));
+    parameters.plain_groups = dense ? pass.count / per_group : 0;
     plan.add(limits,
              {module, std::string(module.file), 0, divide_up(pass.count, per_group), parameters});
   }

@@ -66,12 +66,12 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
       workspace.add<isobit_estimate>(sums.outputs * parameters.estimated.count);
   parameters.exact.partials =
       workspace.add<int64_t>(sums.outputs * parameters.exact.count * ISOBIT_LONG_DIGITS);
-  parameters.pending = workspace.add<uint8_t>(sums.outputs);
+  parameters.pending = workspace.add<uint32_t>(sums.outputs);
   plan.workspace_bytes = workspace.bytes();
   plan.add(limits,
            {module, "estimate_segments", 0, blocks * parameters.estimated.count, parameters});
   plan.add(limits, {module, "redo_segments", 0, blocks * parameters.exact.count, parameters, true});
-  plan.add(limits, {module, "finish_segments", 0, blocks, parameters, true});
+  if (!limits.groups_meet) plan.add(limits, {module, "finish_segments", 0, blocks, parameters});
 }
 
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk) {

@@ -138,6 +138,8 @@ gpu::Limits limits_of(cl_device_id device) {
       .f64 = lists(device, "cl_khr_fp64"),
       .subnormals = (device_info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) &
                      CL_FP_DENORM) != 0,
+      // A CPU has one memory, whose atomics order it.
+      .groups_meet = is_nvidia(device) || type_of(device) == CL_DEVICE_TYPE_CPU,
       .group_size = static_cast<int64_t>(
           std::min(sides.at(0), device_info<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE))),
       .local_bytes = static_cast<int64_t>(device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE)),

@@ -21,6 +21,9 @@ class PlannedKernel final : public plugin::Kernel {
   PlannedKernel(cl_context context, cl_command_queue queue, Programs& programs, gpu::Plan plan,
                 gpu::Build build)
       : queue_(queue), plan_(std::move(plan)), group_size_(static_cast<size_t>(build.group_size)) {
+    // clFinish need not report a kernel that was killed. NVIDIA's does, and its events are slow.
+    if (!is_nvidia(query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)))
+      events_.resize(plan_.steps.size());
     for (const gpu::Step& step : plan_.steps) {
       const std::span<const std::byte> bytes = step.parameter_bytes();
       Loaded& loaded = steps_.emplace_back();
@@ -58,14 +61,14 @@ class PlannedKernel final : public plugin::Kernel {
       }
       const size_t threads = static_cast<size_t>(plan_.steps[index].groups) * group_size_;
       cl_event event = nullptr;
-      const cl_int result = clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &threads,
-                                                   &group_size_, 0, nullptr, &event);
+      const cl_int result =
+          clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &threads, &group_size_, 0, nullptr,
+                                 events_.empty() ? nullptr : &event);
       if (result != CL_SUCCESS) clFinish(queue_);
       check(result, "launch a kernel");
-      events_[index].reset(event);
+      if (event != nullptr) events_[index].reset(event);
     }
     check(clFinish(queue_), "finish the work");
-    // clFinish need not report a kernel that was killed.
     for (const EventHandle& event : events_) {
       const auto status =
           query<cl_int>(clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
@@ -92,7 +95,7 @@ class PlannedKernel final : public plugin::Kernel {
   gpu::Plan plan_;
   size_t group_size_;
   std::vector<Loaded> steps_;
-  mutable std::vector<EventHandle> events_ = std::vector<EventHandle>(plan_.steps.size());
+  mutable std::vector<EventHandle> events_;
   mutable std::mutex mutex_;  // The events and a kernel's arguments are shared between threads.
 };
 
@@ -105,7 +108,7 @@ class Device final : public gpu::PlannedDevice {
                                        nullptr, nullptr)),
         queue_(
             create<QueueHandle>("create a queue", clCreateCommandQueue, context_.get(), device, 0)),
-        programs_(host, context_.get(), device, limits.subnormals) {}
+        programs_(host, context_.get(), device, limits) {}
 
   isobit_plugin_memory* allocate(uint64_t bytes) override {
     gpu::check_allocation(bytes, device_info<cl_ulong>(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE));

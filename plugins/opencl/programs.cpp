@@ -39,6 +39,13 @@ std::string identity_of(cl_device_id device) {
   return identity;
 }
 
+std::string flags_for(cl_device_id device, const gpu::Limits& limits) {
+  std::string flags = "-cl-std=CL1.2 -w";
+  if (!limits.subnormals) flags += " -cl-denorms-are-zero";
+  if (limits.groups_meet) flags += " -DGROUPS_MEET";
+  return is_nvidia(device) ? flags + " -DHAS_PTX" : flags;
+}
+
 // Empty if the driver gives none.
 std::string binary_of(cl_program program) {
   size_t size = 0;
@@ -53,11 +60,11 @@ std::string binary_of(cl_program program) {
 }  // namespace
 
 Programs::Programs(const isobit_host& host, cl_context context, cl_device_id device,
-                   bool subnormals)
+                   const gpu::Limits& limits)
     : host_(host),
       context_(context),
       device_(device),
-      flags_(subnormals ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -w -cl-denorms-are-zero"),
+      flags_(flags_for(device, limits)),
       identity_(identity_of(device)) {}
 
 cl_program Programs::get(const gpu::Module& module, gpu::Build build) {

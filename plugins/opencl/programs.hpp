@@ -11,7 +11,8 @@ namespace isobit::opencl {
 
 class Programs {
  public:
-  Programs(const isobit_host& host, cl_context context, cl_device_id device, bool subnormals);
+  Programs(const isobit_host& host, cl_context context, cl_device_id device,
+           const gpu::Limits& limits);
 
   // A failed build throws with the compiler's log.
   cl_program get(const gpu::Module& module, gpu::Build build);

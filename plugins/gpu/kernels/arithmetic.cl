@@ -42,11 +42,12 @@ ISOBIT_INLINE Word complex_part(const Word* a, const Word* b, int at) {
 
 KERNEL(arithmetic, MapParameters, 4) {
   PARAMETER MapParameters* p = THE_PARAMETERS;
-  const Launch launch = THE_LAUNCH;
+  const Launch given = THE_LAUNCH;
+  const Launch launch = put_tail_first(p, given);
   Batch inputs[MAP_INPUTS];
-  load_inputs(p, launch, MAP_INPUTS, inputs);
+  load_inputs(p, launch, MAP_INPUTS, false, inputs);
   ISOBIT_UNROLLED for (int input = 0; input < MAP_INPUTS; ++input) {
-    widen((isobit_dtype)p->inputs[input].dtype, &inputs[input]);
+    if (input < (int)p->input_count) widen((isobit_dtype)p->inputs[0].dtype, &inputs[input]);
   }
   Batch result = inputs[0];
   switch (p->map == MAP_FMA && p->output.dtype != TYPE ? FMA_TO_ODD : (int)p->map) {
@@ -69,5 +70,5 @@ KERNEL(arithmetic, MapParameters, 4) {
 #endif
   }
   narrow((isobit_dtype)p->output.dtype, &result);
-  store_output_batch(p, launch, &result);
+  store_batch(p, launch, &result);
 }

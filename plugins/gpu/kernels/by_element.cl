@@ -30,7 +30,7 @@ ISOBIT_INLINE bool map_element(PARAMETER MapParameters* p, Launch launch, int64_
 KERNEL(by_element, MapParameters, 4) {
   PARAMETER MapParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
-  const int64_t per_group = GROUP * MAP_RUN * MAP_RUNS(GROUP);
+  const int64_t per_group = GROUP * MAP_RUN * MAP_RUNS(GROUP, false, false);
   const int64_t first = launch.group * per_group;
   ISOBIT_ROLLED for (int64_t at = first + thread_index(); at < first + per_group && at < p->count;
                      at += GROUP) {

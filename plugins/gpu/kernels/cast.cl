@@ -1,6 +1,7 @@
 /* cast, hop by hop. */
 #include <isobit/arithmetic/cast.h>
 
+#define LEAN 1
 #include "plugins/gpu/kernels/map.h"
 
 #define HOP_CASE(from, to)                                                                     \
@@ -11,10 +12,11 @@
 
 KERNEL(cast, MapParameters, 4) {
   PARAMETER MapParameters* p = THE_PARAMETERS;
-  const Launch launch = THE_LAUNCH;
+  const Launch given = THE_LAUNCH;
+  const Launch launch = put_tail_first(p, given);
   const bool saturate = p->saturate != 0;
   Batch batch;
-  load_inputs(p, launch, 1, &batch);
+  load_inputs(p, launch, 1, false, &batch);
   ISOBIT_ROLLED for (uint64_t hops = p->hops; hops != 0; hops >>= 16) {
     switch ((uint32_t)hops & 0xFFFF) {
       ISOBIT_SHORT_HOPS(HOP_CASE)
@@ -23,5 +25,5 @@ KERNEL(cast, MapParameters, 4) {
 #endif
     }
   }
-  store_output_batch(p, launch, &batch);
+  store_batch(p, launch, &batch);
 }

@@ -74,6 +74,23 @@ ISOBIT_INLINE void await_earlier_kernels(void) {
 #endif
 }
 
+/* GROUPS_MEET says that a group can read what others of its kernel wrote, with this on both sides
+ * of an atomic count. OpenCL 1.2 does not promise that. */
+#if defined(__CUDACC__)
+#define GROUPS_MEET
+ISOBIT_INLINE void fence_device(void) { __threadfence(); }
+ISOBIT_INLINE uint32_t count_arrival(uint32_t* count) { return atomicAdd(count, 1); }
+#elif defined(GROUPS_MEET)
+ISOBIT_INLINE void fence_device(void) {
+#ifdef HAS_PTX
+  asm volatile("membar.gl;" : : : "memory");
+#else
+  mem_fence(CLK_GLOBAL_MEM_FENCE);
+#endif
+}
+ISOBIT_INLINE uint32_t count_arrival(GLOBAL uint32_t* count) { return atomic_inc(count); }
+#endif
+
 /* Every kernel has this signature, so that a backend needs to know none of them.
  * `groups_per_unit` is how many groups should fit on a compute unit at once. */
 #define KERNEL(name, type, groups_per_unit)                                               \

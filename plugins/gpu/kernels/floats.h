@@ -73,7 +73,8 @@ ISOBIT_INLINE Word divide(Word x, Word y) { return bits_of(value_of(x) / value_o
 ISOBIT_RARE Word divide(Word x, Word y) { return (Word)isobit_soft_div(ISOBIT_F32, x, y); }
 #else
 ISOBIT_RARE Word divide(Word x, Word y) {
-  return bits_of((float)((double)value_of(x) / (double)value_of(y)));
+  /* Without the factors, compilers turn this back into a division in f32. */
+  return bits_of((float)((double)value_of(x) * 2 / ((double)value_of(y) * 2)));
 }
 #endif
 

@@ -14,11 +14,12 @@ ISOBIT_RARE Word divide(Word sign, Word x, Word y) {
 
 KERNEL(integers, MapParameters, 4) {
   PARAMETER MapParameters* p = THE_PARAMETERS;
-  const Launch launch = THE_LAUNCH;
+  const Launch given = THE_LAUNCH;
+  const Launch launch = put_tail_first(p, given);
   const isobit_dtype dtype = (isobit_dtype)p->inputs[0].dtype;
   const Word sign = isobit_is_signed(dtype) ? (Word)1 << (isobit_integer_bits(dtype) - 1) : 0;
   Batch inputs[MAP_INPUTS];
-  load_inputs(p, launch, MAP_INPUTS, inputs);
+  load_inputs(p, launch, MAP_INPUTS, false, inputs);
   if (dtype == ISOBIT_BOOL) {
     EACH(at) inputs[0].words[at] = inputs[0].words[at] != 0 ? 1 : 0;
     EACH(at) inputs[1].words[at] = inputs[1].words[at] != 0 ? 1 : 0;
@@ -39,5 +40,5 @@ KERNEL(integers, MapParameters, 4) {
     MAP_CASE(MAP_NEG, 0 - x)
     MAP_CASE(MAP_ABS, size_of(sign, x))
   }
-  store_output_batch(p, launch, &result);
+  store_batch(p, launch, &result);
 }

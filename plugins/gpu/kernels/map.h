@@ -16,7 +16,12 @@ typedef uint32_t Word;
 typedef int32_t SignedWord;
 #endif
 
-#define RUNS MAP_RUNS(GROUP)
+/* A file whose kernel needs few registers says so before it includes this. */
+#ifndef LEAN
+#define LEAN 0
+#endif
+
+#define RUNS MAP_RUNS(GROUP, LEAN, WORD_BITS == 64)
 #define BATCH (RUNS * MAP_RUN)
 #define EACH(at) ISOBIT_UNROLLED for (int at = 0; at < BATCH; ++at)
 
@@ -37,6 +42,17 @@ ISOBIT_INLINE Run empty_run(void) {
   Run run;
   run.packs[0] = run.packs[WORD_BITS / 64] = empty_pack();
   return run;
+}
+
+/* A kernel for a TYPE of 16 bits takes no other size. */
+ISOBIT_INLINE int size_in(PARAMETER Stream* stream) {
+  return TYPE == ISOBIT_F16 || TYPE == ISOBIT_BF16 ? 2 : (int)stream->bytes;
+}
+
+/* The last group is ragged and slow, so it goes first, where the others hide it. */
+ISOBIT_INLINE Launch put_tail_first(PARAMETER MapParameters* p, Launch launch) {
+  launch.group = launch.group == 0 ? (p->count - 1) / ((int64_t)GROUP * BATCH) : launch.group - 1;
+  return launch;
 }
 
 /* Which run of the whole pass is this thread's run `run`. */
@@ -112,7 +128,7 @@ ISOBIT_INLINE bool starts_run(int bytes, GLOBAL const uint8_t* address) {
 ISOBIT_RARE Run gather_run(PARAMETER Stream* stream, GLOBAL const uint8_t* base, int64_t first,
                            int64_t count) {
   PARAMETER Walk* walk = &stream->walk;
-  const int bytes = (int)stream->bytes;
+  const int bytes = size_in(stream);
   const bool straight = is_straight(walk, first, count);
   const int64_t start = walk_offset(walk, first);
   if (straight && walk->strides[0] == 1 && starts_run(bytes, base + start * bytes)) {
@@ -129,7 +145,7 @@ ISOBIT_RARE Run gather_run(PARAMETER Stream* stream, GLOBAL const uint8_t* base,
 ISOBIT_RARE void scatter_run(PARAMETER Stream* stream, GLOBAL uint8_t* base, int64_t first,
                              int64_t count, Run run) {
   PARAMETER Walk* walk = &stream->walk;
-  const int bytes = (int)stream->bytes;
+  const int bytes = size_in(stream);
   const bool straight = is_straight(walk, first, count);
   const int64_t start = walk_offset(walk, first);
   if (straight && walk->strides[0] == 1 && starts_run(bytes, base + start * bytes)) {
@@ -155,42 +171,72 @@ ISOBIT_INLINE GLOBAL const uint8_t* input_of(Launch launch, int index) {
   return index == 0 ? launch.a : index == 1 ? launch.b : launch.c;
 }
 
-/* Fills `most` batches, a constant; those that the pass has no input for are zero. No word is
- * looked at before every load is on its way. */
-ISOBIT_INLINE void load_inputs(PARAMETER MapParameters* p, Launch launch, int most,
-                               Batch* batches) {
+/* The sizes are constants, and no word is looked at before every load is on its way. */
+ISOBIT_INLINE void load_plainly(PARAMETER MapParameters* p, Launch launch, int most,
+                                int first_bytes, int bytes, Batch* batches) {
   Stored stored[MAP_INPUTS];
-  const bool plain = is_plain(p, launch);
   ISOBIT_UNROLLED for (int input = 0; input < most; ++input) {
-    PARAMETER Stream* stream = &p->inputs[input];
-    const int bytes = (int)stream->bytes;
+    const int size = input == 0 ? first_bytes : bytes;
+    GLOBAL const uint8_t* start = input_of(launch, input) + run_index(launch, 0) * MAP_RUN * size;
     ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
-      const int64_t index = run_index(launch, run);
       stored[input].runs[run] =
-          bytes == 0 ? empty_run()
-          : plain    ? load_run(bytes, input_of(launch, input), index)
-                     : gather_run(stream, input_of(launch, input), index * MAP_RUN, p->count);
+          input < (int)p->input_count ? load_run(size, start, run * GROUP) : empty_run();
     }
   }
-  ISOBIT_UNROLLED for (int input = 0; input < most; ++input) {
-    ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
-      spread((int)p->inputs[input].bytes, &stored[input].runs[run],
-             &batches[input].words[run * MAP_RUN]);
+  ISOBIT_UNROLLED for (int at = 0; at < most * RUNS; ++at) {
+    spread_as(at < RUNS ? first_bytes : bytes, &stored[at / RUNS].runs[at % RUNS],
+              &batches[at / RUNS].words[at % RUNS * MAP_RUN]);
+  }
+}
+
+/* Fills `most` batches, a constant; those that the pass has no input for are zero. The inputs have
+ * one size of element, unless the first is a mask. */
+ISOBIT_INLINE void load_inputs(PARAMETER MapParameters* p, Launch launch, int most, bool masked,
+                               Batch* batches) {
+  const int bytes = size_in(&p->inputs[masked ? 1 : 0]);
+  if (!is_plain(p, launch)) {
+    ISOBIT_UNROLLED for (int at = 0; at < most * RUNS; ++at) {
+      PARAMETER Stream* stream = &p->inputs[at / RUNS];
+      const Run run = at / RUNS < (int)p->input_count
+                          ? gather_run(stream, input_of(launch, at / RUNS),
+                                       run_index(launch, at % RUNS) * MAP_RUN, p->count)
+                          : empty_run();
+      spread(size_in(stream), &run, &batches[at / RUNS].words[at % RUNS * MAP_RUN]);
     }
+  } else if (bytes == WORD_BITS / 8) {
+    load_plainly(p, launch, most, masked ? 1 : WORD_BITS / 8, WORD_BITS / 8, batches);
+  } else if (bytes == 4) {
+    load_plainly(p, launch, most, masked ? 1 : 4, 4, batches);
+  } else if (bytes == 2) {
+    load_plainly(p, launch, most, masked ? 1 : 2, 2, batches);
+  } else {
+    load_plainly(p, launch, most, 1, 1, batches);
+  }
+}
+
+ISOBIT_INLINE void store_plainly(Launch launch, int bytes, const Batch* batch) {
+  GLOBAL uint8_t* start = launch.output + run_index(launch, 0) * MAP_RUN * bytes;
+  ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
+    store_run(bytes, start, run * GROUP, squeeze_as(bytes, &batch->words[run * MAP_RUN]));
   }
 }
 
 /* Drops the bits that the output has no room for. */
-ISOBIT_INLINE void store_output_batch(PARAMETER MapParameters* p, Launch launch,
-                                      const Batch* batch) {
-  const int bytes = (int)p->output.bytes;
-  ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
-    const Run squeezed = squeeze(bytes, &batch->words[run * MAP_RUN]);
-    if (is_plain(p, launch)) {
-      store_run(bytes, launch.output, run_index(launch, run), squeezed);
-    } else {
-      scatter_run(&p->output, launch.output, run_index(launch, run) * MAP_RUN, p->count, squeezed);
+ISOBIT_INLINE void store_batch(PARAMETER MapParameters* p, Launch launch, const Batch* batch) {
+  const int bytes = size_in(&p->output);
+  if (!is_plain(p, launch)) {
+    ISOBIT_UNROLLED for (int run = 0; run < RUNS; ++run) {
+      scatter_run(&p->output, launch.output, run_index(launch, run) * MAP_RUN, p->count,
+                  squeeze(bytes, &batch->words[run * MAP_RUN]));
     }
+  } else if (bytes == WORD_BITS / 8) {
+    store_plainly(launch, WORD_BITS / 8, batch);
+  } else if (bytes == 4) {
+    store_plainly(launch, 4, batch);
+  } else if (bytes == 2) {
+    store_plainly(launch, 2, batch);
+  } else {
+    store_plainly(launch, 1, batch);
   }
 }
 

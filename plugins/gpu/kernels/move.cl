@@ -1,15 +1,20 @@
 /* copy, where, and masks. */
 #include "plugins/gpu/kernels/map.h"
 
-KERNEL(move, MapParameters, 4) {
+KERNEL(move, MapParameters, 5) {
   PARAMETER MapParameters* p = THE_PARAMETERS;
-  const Launch launch = THE_LAUNCH;
+  const Launch given = THE_LAUNCH;
+  const Launch launch = put_tail_first(p, given);
   Batch inputs[MAP_INPUTS];
-  load_inputs(p, launch, MAP_INPUTS, inputs);
-  Batch result = inputs[0];
-  switch ((int)p->map) {
-    MAP_CASE(MAP_MASK, (x & p->keep) ^ p->flip)
-    MAP_CASE(MAP_WHERE, x != 0 ? y : z)
+  if (p->map == MAP_WHERE) {
+    load_inputs(p, launch, MAP_INPUTS, true, inputs);
+    EACH(at)
+    inputs[0].words[at] = inputs[0].words[at] != 0 ? inputs[1].words[at] : inputs[2].words[at];
+  } else {
+    load_inputs(p, launch, 1, false, inputs);
+    if (p->map == MAP_MASK) {
+      EACH(at) inputs[0].words[at] = (Word)((inputs[0].words[at] & p->keep) ^ p->flip);
+    }
   }
-  store_output_batch(p, launch, &result);
+  store_batch(p, launch, inputs);
 }

@@ -5,17 +5,18 @@
 
 #include "plugins/common/walk.h"
 
-/* A thread of an elementwise kernel takes runs of neighbouring elements. A second one keeps more
- * loads in flight, but doubles the time to build, and only GPUs have large groups. */
+/* A thread of an elementwise kernel takes runs of neighbouring elements: as many as its registers
+ * hold, to keep loads in flight. They lengthen the build, and only GPUs have large groups. */
 #define MAP_RUN 4
-#define MAP_RUNS(group_size) ((group_size) >= 256 ? 2 : 1)
+#define MAP_RUNS(group_size, lean, long_words) \
+  ((group_size) < 256 ? 1 : ((lean) ? 4 : 2) / ((long_words) ? 2 : 1))
 #define MAP_INPUTS 3
 
 #define HOP_CODE(from, to) ((from) << 8 | (to))
 
 typedef struct Stream {
   int64_t dtype;
-  int64_t bytes; /* 0 for an input that the pass lacks. */
+  int64_t bytes;
   Walk walk;
 } Stream;
 
@@ -23,6 +24,7 @@ typedef struct Stream {
 typedef struct MapParameters {
   int64_t map;
   int64_t count;
+  int64_t input_count;
   int64_t plain_groups; /* So many, from the first, are full, if all the walks are dense. */
   uint64_t hops;        /* A HOP_CODE in each 16 bits, from the lowest. */
   int64_t saturate;
@@ -77,7 +79,7 @@ typedef struct ReduceParameters {
   TeamShape team;
   Segments estimated;
   Segments exact;
-  int64_t pending; /* In the workspace. */
+  int64_t pending; /* In the workspace: a word for each output. */
   Sums sums;
 } ReduceParameters;
 

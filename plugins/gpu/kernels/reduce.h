@@ -3,8 +3,8 @@
  * of a, or the product of one of a and one of b.
  *
  * A team takes one output. If there are too few outputs to fill the device, their terms are cut
- * into segments, and three kernels follow each other; the last two have little to do unless an
- * output is undecided. */
+ * into segments, and three kernels follow each other, or two where groups meet. All but the first
+ * have little to do unless an output is undecided. */
 #ifndef ISOBIT_PLUGINS_GPU_REDUCE_H
 #define ISOBIT_PLUGINS_GPU_REDUCE_H
 
@@ -185,10 +185,35 @@ ISOBIT_INLINE GLOBAL isobit_estimate* estimates_of(PARAMETER ReduceParameters* p
          task.output * p->estimated.count;
 }
 
-ISOBIT_INLINE GLOBAL int64_t* digits_of(PARAMETER ReduceParameters* p, Launch launch, Task task,
-                                        int64_t segment) {
+ISOBIT_INLINE volatile GLOBAL int64_t* digits_of(PARAMETER ReduceParameters* p, Launch launch,
+                                                 Task task, int64_t segment) {
   return (GLOBAL int64_t*)(launch.workspace + p->exact.partials) +
          (task.output * p->exact.count + segment) * ISOBIT_LONG_DIGITS;
+}
+
+/* Whether the output is open; or where groups meet, how many have redone their segment of it. */
+ISOBIT_INLINE GLOBAL uint32_t* pending_of(PARAMETER ReduceParameters* p, Launch launch, Task task) {
+  return (GLOBAL uint32_t*)(launch.workspace + p->pending) + task.output;
+}
+
+/* Adds up the segments' long sums, and rounds. */
+ISOBIT_INLINE void finish_open(PARAMETER ReduceParameters* p, Launch launch, Task task,
+                               LOCAL Exchange* exchange, bool open, isobit_long_sum* sum) {
+  const bool needed = any_in_group(exchange, open);
+  if (needed) isobit_long_clear(sum);
+  ISOBIT_ROLLED for (int64_t segment = task.team.lane; open && segment < p->exact.count;
+                     segment += task.team.size) {
+    ISOBIT_ROLLED for (int digit = 0; digit < ISOBIT_LONG_DIGITS; ++digit) {
+      sum->digits[digit] += digits_of(p, launch, task, segment)[digit];
+    }
+  }
+  if (needed) isobit_long_carry(sum);
+  merge_long_sums(exchange, task.team, needed, sum);
+  if (open && task.team.lane == 0) {
+    store_output(&p->sums, launch, task.place,
+                 (uint32_t)isobit_long_round((isobit_dtype)p->sums.out_dtype, sum,
+                                             (uint64_t)p->sums.divisor));
+  }
 }
 
 KERNEL(estimate_segments, ReduceParameters, 4) {
@@ -199,7 +224,9 @@ KERNEL(estimate_segments, ReduceParameters, 4) {
   let_next_kernel_start();
   const isobit_estimate estimate =
       merge_estimates(&exchange, task.team, estimate_terms(&p->sums, launch, task));
-  if (task.team.lane == 0 && task.is_real) estimates_of(p, launch, task)[task.segment] = estimate;
+  if (task.team.lane != 0 || !task.is_real) return;
+  estimates_of(p, launch, task)[task.segment] = estimate;
+  if (task.segment == 0) *pending_of(p, launch, task) = 0;
 }
 
 /* Every segment's group merges the estimates in the same order, and so all decide alike. That
@@ -209,7 +236,6 @@ KERNEL(redo_segments, ReduceParameters, 4) {
   PARAMETER ReduceParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
   const Task task = find_task(p, launch, p->exact.count, p->exact.terms);
-  let_next_kernel_start();
   await_earlier_kernels();
   isobit_estimate estimate = isobit_estimate_of(isobit_wide_zero());
   ISOBIT_ROLLED for (int64_t at = task.team.lane; task.is_real && at < p->estimated.count;
@@ -217,9 +243,6 @@ KERNEL(redo_segments, ReduceParameters, 4) {
     estimate = isobit_estimate_merge(estimate, estimates_of(p, launch, task)[at]);
   }
   const bool open = try_to_settle(&p->sums, launch, task, &exchange, estimate, task.segment == 0);
-  if (task.team.lane == 0 && task.is_real && task.segment == 0) {
-    launch.workspace[p->pending + task.output] = open ? 1 : 0;
-  }
   isobit_long_sum overflow;
   isobit_exact_sum sum = sum_exactly(&p->sums, launch, task, &exchange, open, &overflow);
   if (open && task.team.lane == 0) {
@@ -228,31 +251,28 @@ KERNEL(redo_segments, ReduceParameters, 4) {
       digits_of(p, launch, task, task.segment)[digit] = overflow.digits[digit];
     }
   }
+#ifdef GROUPS_MEET
+  bool is_last = false;
+  if (open && task.team.lane == 0) {
+    fence_device();
+    is_last = count_arrival(pending_of(p, launch, task)) + 1 == p->exact.count;
+    fence_device();
+  }
+  finish_open(p, launch, task, &exchange, follow_leader(&exchange, task.team, is_last), &overflow);
+#else
+  if (open && task.team.lane == 0 && task.segment == 0) *pending_of(p, launch, task) = 1;
+#endif
 }
 
+#ifndef GROUPS_MEET
 KERNEL(finish_segments, ReduceParameters, 4) {
   GROUP_VARIABLE Exchange exchange;
   PARAMETER ReduceParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
   const Task task = find_task(p, launch, 1, 0);
-  await_earlier_kernels();
-  const bool open = task.is_real && launch.workspace[p->pending + task.output] != 0;
-  const bool needed = any_in_group(&exchange, open);
   isobit_long_sum sum;
-  if (needed) isobit_long_clear(&sum);
-  ISOBIT_ROLLED for (int64_t segment = task.team.lane; open && segment < p->exact.count;
-                     segment += task.team.size) {
-    ISOBIT_ROLLED for (int digit = 0; digit < ISOBIT_LONG_DIGITS; ++digit) {
-      sum.digits[digit] += digits_of(p, launch, task, segment)[digit];
-    }
-  }
-  if (needed) isobit_long_carry(&sum);
-  merge_long_sums(&exchange, task.team, needed, &sum);
-  if (open && task.team.lane == 0) {
-    store_output(&p->sums, launch, task.place,
-                 (uint32_t)isobit_long_round((isobit_dtype)p->sums.out_dtype, &sum,
-                                             (uint64_t)p->sums.divisor));
-  }
+  finish_open(p, launch, task, &exchange, task.is_real && *pending_of(p, launch, task) != 0, &sum);
 }
+#endif
 
 #endif

@@ -58,6 +58,13 @@ ISOBIT_INLINE bool follow_leader(LOCAL Exchange* exchange, Team team, bool condi
  * barrier serves; end_rounds must follow the last. */
 ISOBIT_INLINE bool pass_down(LOCAL Exchange* exchange, Team team, int reach, uint64_t* first,
                              uint64_t* second) {
+#if defined(__CUDACC__)
+  if (reach > 0 && reach * team.spacing < 32) {
+    *first = __shfl_down_sync(~0u, *first, reach * team.spacing);
+    *second = __shfl_down_sync(~0u, *second, reach * team.spacing);
+    return team.lane < reach;
+  }
+#endif
   if (team.lane >= reach && team.lane < 2 * reach) {
     exchange->first[thread_index()] = *first;
     exchange->second[thread_index()] = *second;

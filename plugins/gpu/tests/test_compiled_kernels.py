@@ -31,13 +31,13 @@ def floating_point_in_ptx(module):
 
 def test_bf16_add_and_mul_hold_no_floating_point_instruction_on_cuda():
     need_plugin("cuda")
-    assert floating_point_in_ptx("finish")
-    assert not floating_point_in_ptx("bf16")
+    assert floating_point_in_ptx("halves_f16")
+    assert not floating_point_in_ptx("halves_bf16")
 
 
 def test_bf16_add_and_mul_hold_no_floating_point_type_in_spirv():
     need_plugin("level_zero")
-    for name, expected in [("arithmetic_f32", True), ("bf16", False)]:
+    for name, expected in [("halves_f16", True), ("halves_bf16", False)]:
         modules = SPIRV.glob(f"{name}_*.spv")
         assert {"OpTypeFloat" in output_of("spirv-dis", module) for module in modules} == {expected}
 

@@ -75,6 +75,8 @@ std::vector<Fault> memory_faults() {
          launch.good();
          launch.output().first[-1] = {};
        }},
+      {"ignored_bad_index", "take/*",
+       [](Launch& launch) { to_status(host().fail, [&] { launch.good(); }); }},
       {"changed_input", "sum/*",
        [](Launch& launch) {
          launch.good();

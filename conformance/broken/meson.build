@@ -52,6 +52,7 @@ faults = [
   'ignored_attribute',
   'ignored_extension_version',
   'ignored_option',
+  'ignored_bad_index',
   'ignored_strides',
   'inexact_for_three_rows',
   'kept_request',

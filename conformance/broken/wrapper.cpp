@@ -14,6 +14,7 @@ const isobit_host* given_host;
 const isobit_plugin* cpu;
 isobit_plugin wrapping;
 Fault chosen;
+thread_local std::array<char, 512> cpu_message;
 
 bool applies(const char* op, Dtype dtype, isobit_mode mode) {
   const std::string name =
@@ -86,8 +87,13 @@ const isobit_plugin* start() {
   if (chosen.name == nullptr) throw Error(ISOBIT_INTERNAL, "there is no such fault");
   void* library = dlopen(CPU_PLUGIN, RTLD_NOW);
   if (library == nullptr) throw Error(ISOBIT_INTERNAL, dlerror());
+  static isobit_host overhearing = *given_host;
+  overhearing.fail = [](isobit_status status, const char* message) {
+    std::snprintf(cpu_message.data(), cpu_message.size(), "%s", message);
+    return given_host->fail(status, message);
+  };
   cpu = reinterpret_cast<decltype(isobit_plugin_entry)*>(dlsym(library, "isobit_plugin_entry"))(
-      given_host);
+      &overhearing);
   wrapping = *cpu;
   wrapping.name = chosen.name;
   wrapping.prepare = prepare;
@@ -129,7 +135,7 @@ Elements Launch::output() const {
 void Launch::good() const {
   const isobit_arguments arguments{sizeof arguments, 0, inputs.data(), &target, workspace};
   const isobit_status status = cpu->launch(plan.good, &arguments);
-  if (status != ISOBIT_OK) throw Error(status, "the CPU plugin failed");
+  if (status != ISOBIT_OK) throw Error(status, cpu_message.data());
 }
 
 void Launch::map(const std::function<double(double, double)>& compute) const {

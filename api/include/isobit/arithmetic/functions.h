@@ -1,0 +1,60 @@
+/* The elementary functions, correctly rounded. An estimate with a proven bound settles all but
+ * about one input in 100000; the integer tier takes the rest, and everything with ISOBIT_NO_F64.
+ * See docs/functions.md. */
+#ifndef ISOBIT_ARITHMETIC_FUNCTIONS_H
+#define ISOBIT_ARITHMETIC_FUNCTIONS_H
+
+#include <isobit/arithmetic/functions/precise.h>
+#include <isobit/arithmetic/single.h>
+
+#ifndef ISOBIT_NO_F64
+#include <isobit/arithmetic/functions/narrow.h>
+#include <isobit/arithmetic/functions/paired.h>
+
+/* Whether an f32 lies halfway between two values of f16 or bf16. Any other rounds to them as all
+ * that rounds to it does. */
+ISOBIT_INLINE bool isobit_is_halfway(isobit_dtype dtype, uint32_t single) {
+  if (dtype == ISOBIT_BF16) return (single & 0xFFFFu) == 0x8000u;
+  const int dropped = 13 + isobit_max(113 - (int)(single >> 23 & 0xFF), 0);
+  return dropped <= 24 && (single | 0x800000u) << (32 - dropped) == 0x80000000u;
+}
+
+/* The first tier of f32, f16 and bf16: the result, or ISOBIT_UNDECIDED. */
+ISOBIT_INLINE uint64_t isobit_function_in_f64(int function, isobit_dtype dtype, uint32_t bits) {
+  const float x = isobit_to_single(dtype, bits);
+  const double y = isobit_narrow_estimate(function, (double)x);
+  const float low = (float)(y * ISOBIT_NARROW_BELOW);
+  if (low != (float)(y * ISOBIT_NARROW_ABOVE) || x != x) return ISOBIT_UNDECIDED;
+  if (dtype == ISOBIT_F32) return isobit_bits_of_f32(low);
+  if (isobit_is_halfway(dtype, isobit_bits_of_f32(low))) return ISOBIT_UNDECIDED;
+  return isobit_from_single(dtype, low);
+}
+
+/* The first tier of f64: the result, or ISOBIT_UNDECIDED. */
+ISOBIT_INLINE uint64_t isobit_function_in_pairs(int function, uint64_t bits) {
+  const double x = isobit_wide_of_bits(bits);
+  const isobit_paired y = isobit_paired_estimate(function, x);
+  const isobit_real_pair ends = isobit_paired_ends(y);
+  if (ends.low != ends.high || x != x) return ISOBIT_UNDECIDED;
+  return isobit_bits_of_wide(ends.low * y.scale);
+}
+#endif
+
+/* The result, or ISOBIT_UNDECIDED if it takes isobit_function_in_integers. */
+ISOBIT_INLINE uint64_t isobit_function_first_tier(int function, isobit_dtype dtype, uint64_t bits) {
+#ifdef ISOBIT_NO_F64
+  return ISOBIT_UNDECIDED;
+#else
+  return dtype == ISOBIT_F64 ? isobit_function_in_pairs(function, bits)
+                             : isobit_function_in_f64(function, dtype, (uint32_t)bits);
+#endif
+}
+
+/* The bits of RN(function(x)), in x's dtype. ISOBIT_UNDECIDED is an error, which no known input
+ * gives. */
+ISOBIT_INLINE uint64_t isobit_function(int function, isobit_dtype dtype, uint64_t bits) {
+  const uint64_t result = isobit_function_first_tier(function, dtype, bits);
+  return result != ISOBIT_UNDECIDED ? result : isobit_function_in_integers(function, dtype, bits);
+}
+
+#endif

@@ -1,0 +1,207 @@
+/* The estimates' polynomials, lanewise.
+ * Written by scripts/functions/generate.py; do not edit. */
+#ifndef ISOBIT_ARITHMETIC_FUNCTIONS_POLYNOMIALS_H
+#define ISOBIT_ARITHMETIC_FUNCTIONS_POLYNOMIALS_H
+
+#include <isobit/arithmetic/functions/lanes.h>
+
+/* clang-format off */
+
+/* (2^x - 1) / x, on [-0.5, 0.5].
+ * Its relative error is under 2^-43.2, roundings included. */
+ISOBIT_INLINE isobit_real isobit_exp2_polynomial(isobit_real x) {
+  isobit_real sum = 1.020590594966105e-07;
+  sum = isobit_mul_add(sum, x, 1.325522588388635e-06);
+  sum = isobit_mul_add(sum, x, 1.5252672922171308e-05);
+  sum = isobit_mul_add(sum, x, 0.00015403455848056116);
+  sum = isobit_mul_add(sum, x, 0.001333355820079878);
+  sum = isobit_mul_add(sum, x, 0.009618129159408056);
+  sum = isobit_mul_add(sum, x, 0.05550410866465165);
+  sum = isobit_mul_add(sum, x, 0.24022650695812972);
+  sum = isobit_mul_add(sum, x, 0.6931471805599462);
+  return sum;
+}
+
+/* 2 atanh(s) / s, with x = s^2, on [0, 0.0295].
+ * Its relative error is under 2^-45.0, roundings included. */
+ISOBIT_INLINE isobit_real isobit_log_polynomial(isobit_real x) {
+  isobit_real sum = 0.19612091965201714;
+  sum = isobit_mul_add(sum, x, 0.22173979128538837);
+  sum = isobit_mul_add(sum, x, 0.2857217251830779);
+  sum = isobit_mul_add(sum, x, 0.39999994831186686);
+  sum = isobit_mul_add(sum, x, 0.6666666667977896);
+  sum = isobit_mul_add(sum, x, 1.999999999999946);
+  return sum;
+}
+
+/* sin(r) / r, with x = r^2, on [0, 2.4675].
+ * Its relative error is under 2^-43.5, roundings included. */
+ISOBIT_INLINE isobit_real isobit_sin_polynomial(isobit_real x) {
+  isobit_real sum = 1.5411297843832448e-10;
+  sum = isobit_mul_add(sum, x, -2.503027412790739e-08);
+  sum = isobit_mul_add(sum, x, 2.755695308211462e-06);
+  sum = isobit_mul_add(sum, x, -0.00019841266685352525);
+  sum = isobit_mul_add(sum, x, 0.008333333320371525);
+  sum = isobit_mul_add(sum, x, -0.16666666666466956);
+  sum = isobit_mul_add(sum, x, 0.9999999999999497);
+  return sum;
+}
+
+/* erf(a) / a, with x = a^2 - 8, on [-8, 8].
+ * Its relative error is under 2^-43.3, roundings included. */
+ISOBIT_INLINE isobit_real isobit_erf_polynomial(isobit_real x) {
+  isobit_real sum = -8.265858215551772e-28;
+  sum = isobit_mul_add(sum, x, 2.0679503574585432e-26);
+  sum = isobit_mul_add(sum, x, -1.9338121169895232e-25);
+  sum = isobit_mul_add(sum, x, 4.218149256948831e-24);
+  sum = isobit_mul_add(sum, x, -1.3624286154284136e-22);
+  sum = isobit_mul_add(sum, x, 2.8314109908710353e-21);
+  sum = isobit_mul_add(sum, x, -5.1750657147600085e-20);
+  sum = isobit_mul_add(sum, x, 9.678673817642976e-19);
+  sum = isobit_mul_add(sum, x, -1.7444241059386474e-17);
+  sum = isobit_mul_add(sum, x, 2.9436167113845577e-16);
+  sum = isobit_mul_add(sum, x, -4.6890713829901465e-15);
+  sum = isobit_mul_add(sum, x, 7.061600151136662e-14);
+  sum = isobit_mul_add(sum, x, -1.0019097206997778e-12);
+  sum = isobit_mul_add(sum, x, 1.336432894736549e-11);
+  sum = isobit_mul_add(sum, x, -1.6744095411679543e-10);
+  sum = isobit_mul_add(sum, x, 1.9705647328635248e-09);
+  sum = isobit_mul_add(sum, x, -2.1822506635476762e-08);
+  sum = isobit_mul_add(sum, x, 2.284504295993863e-07);
+  sum = isobit_mul_add(sum, x, -2.2805134745306623e-06);
+  sum = isobit_mul_add(sum, x, 2.202368014485852e-05);
+  sum = isobit_mul_add(sum, x, -0.00021037195807705342);
+  sum = isobit_mul_add(sum, x, 0.0020574237015583076);
+  sum = isobit_mul_add(sum, x, -0.022072029162663154);
+  sum = isobit_mul_add(sum, x, 0.3535309956433874);
+  return sum;
+}
+
+/* exp(a^2 / 2) Phi(-a), with x = (a - 4) / (a + 8), on [-0.5001, 0.5001].
+ * Its relative error is under 2^-44.8, roundings included. */
+ISOBIT_INLINE isobit_real isobit_mills_polynomial(isobit_real x) {
+  isobit_real sum = -0.00016816242003932048;
+  sum = isobit_mul_add(sum, x, 0.0008346794811966926);
+  sum = isobit_mul_add(sum, x, -0.0011424685180430768);
+  sum = isobit_mul_add(sum, x, -0.002584842159715973);
+  sum = isobit_mul_add(sum, x, 0.01824357044456977);
+  sum = isobit_mul_add(sum, x, -0.05840942301676592);
+  sum = isobit_mul_add(sum, x, 0.137374045999819);
+  sum = isobit_mul_add(sum, x, -0.2642145497845185);
+  sum = isobit_mul_add(sum, x, 0.4346841638515379);
+  sum = isobit_mul_add(sum, x, -0.6265716880552913);
+  sum = isobit_mul_add(sum, x, 0.8027137715157735);
+  sum = isobit_mul_add(sum, x, -0.9222408843938927);
+  sum = isobit_mul_add(sum, x, 0.9555884336586398);
+  sum = isobit_mul_add(sum, x, -0.8959131901950456);
+  sum = isobit_mul_add(sum, x, 0.7611113866022262);
+  sum = isobit_mul_add(sum, x, -0.5857649698552849);
+  sum = isobit_mul_add(sum, x, 0.4076516156747496);
+  sum = isobit_mul_add(sum, x, -0.2555965823226981);
+  sum = isobit_mul_add(sum, x, 0.09441064130196886);
+  return sum;
+}
+
+/* (exp(x) - 1 - x) / x^2, on [-0.00136, 0.00136].
+ * Its relative error is under 2^-52.9, roundings included. */
+ISOBIT_INLINE isobit_real isobit_exp_tail_polynomial(isobit_real x) {
+  isobit_real sum = 0.0013888889576984143;
+  sum = isobit_mul_add(sum, x, 0.008333333792063505);
+  sum = isobit_mul_add(sum, x, 0.041666666666666616);
+  sum = isobit_mul_add(sum, x, 0.16666666666666646);
+  sum = isobit_mul_add(sum, x, 0.5);
+  return sum;
+}
+
+/* (log(1 + x) - x) / x^2, on [-0.00139, 0.00139].
+ * Its relative error is under 2^-52.1, roundings included. */
+ISOBIT_INLINE isobit_real isobit_log_tail_polynomial(isobit_real x) {
+  isobit_real sum = -0.16666702893606994;
+  sum = isobit_mul_add(sum, x, 0.20000034501840155);
+  sum = isobit_mul_add(sum, x, -0.24999999999973752);
+  sum = isobit_mul_add(sum, x, 0.33333333333316667);
+  sum = isobit_mul_add(sum, x, -0.5);
+  return sum;
+}
+
+/* (cos(r) - 1) / r^2, with x = r^2, on [0, 9.5e-06].
+ * Its relative error is under 2^-52.9, roundings included. */
+ISOBIT_INLINE isobit_real isobit_cos_tail_polynomial(isobit_real x) {
+  isobit_real sum = -0.0013888885354663134;
+  sum = isobit_mul_add(sum, x, 0.04166666666666541);
+  sum = isobit_mul_add(sum, x, -0.5);
+  return sum;
+}
+
+/* (sin(r) - r) / r^3, with x = r^2, on [0, 9.5e-06].
+ * Its relative error is under 2^-52.4, roundings included. */
+ISOBIT_INLINE isobit_real isobit_sin_tail_polynomial(isobit_real x) {
+  isobit_real sum = -0.00019841265914352248;
+  sum = isobit_mul_add(sum, x, 0.008333333333333193);
+  sum = isobit_mul_add(sum, x, -0.16666666666666666);
+  return sum;
+}
+
+/* (G(x, 0) - 1) / x, on [-0.047, 0.047].
+ * Its relative error is under 2^-52.2, roundings included. */
+ISOBIT_INLINE isobit_real isobit_erf_step0_polynomial(isobit_real x) {
+  isobit_real sum = 0.0007055948867756579;
+  sum = isobit_mul_add(sum, x, -0.003175226584254897);
+  sum = isobit_mul_add(sum, x, 0.012698412487146721);
+  sum = isobit_mul_add(sum, x, -0.04444444358372249);
+  sum = isobit_mul_add(sum, x, 0.13333333333346298);
+  sum = isobit_mul_add(sum, x, -0.3333333333337136);
+  sum = isobit_mul_add(sum, x, 0.6666666666666666);
+  sum = isobit_mul_add(sum, x, -1.0);
+  return sum;
+}
+
+/* The factor of z^1 in G(x, z), on [-0.047, 0.047].
+ * Its relative error is under 2^-52.0, roundings included. */
+ISOBIT_INLINE isobit_real isobit_erf_step1_polynomial(isobit_real x) {
+  isobit_real sum = -0.0005773204638626492;
+  sum = isobit_mul_add(sum, x, 0.002540266992693316);
+  sum = isobit_mul_add(sum, x, -0.009876542978143218);
+  sum = isobit_mul_add(sum, x, 0.03333333236500686);
+  sum = isobit_mul_add(sum, x, -0.09523809523827806);
+  sum = isobit_mul_add(sum, x, 0.2222222222228164);
+  sum = isobit_mul_add(sum, x, -0.39999999999999997);
+  sum = isobit_mul_add(sum, x, 0.4999999999999999);
+  sum = isobit_mul_add(sum, x, -0.3333333333333333);
+  return sum;
+}
+
+/* The factor of z^2 in G(x, z), on [-0.047, 0.047].
+ * Its relative error is under 2^-43.3, roundings included. */
+ISOBIT_INLINE isobit_real isobit_erf_step2_polynomial(isobit_real x) {
+  isobit_real sum = 0.0040414830461843266;
+  sum = isobit_mul_add(sum, x, -0.013337424627370448);
+  sum = isobit_mul_add(sum, x, 0.03703703554727526);
+  sum = isobit_mul_add(sum, x, -0.08333332881429535);
+  sum = isobit_mul_add(sum, x, 0.14285714285780104);
+  sum = isobit_mul_add(sum, x, -0.16666666666791452);
+  sum = isobit_mul_add(sum, x, 0.09999999999999995);
+  return sum;
+}
+
+/* The factor of z^3 in G(x, z), on [-0.047, 0.047].
+ * Its relative error is under 2^-28.6, roundings included. */
+ISOBIT_INLINE isobit_real isobit_erf_step3_polynomial(isobit_real x) {
+  isobit_real sum = -0.01010478677187184;
+  sum = isobit_mul_add(sum, x, 0.02223245101066337);
+  sum = isobit_mul_add(sum, x, -0.037037033908370945);
+  sum = isobit_mul_add(sum, x, 0.041666661017461734);
+  sum = isobit_mul_add(sum, x, -0.023809523809907775);
+  return sum;
+}
+
+/* The factor of z^4 in G(x, z), on [-0.047, 0.047].
+ * Its relative error is under 2^-8.9, roundings included. */
+ISOBIT_INLINE isobit_real isobit_erf_step4_polynomial(isobit_real x) {
+  isobit_real sum = -0.00834100589308882;
+  sum = isobit_mul_add(sum, x, 0.004638000964704686);
+  return sum;
+}
+/* clang-format on */
+
+#endif

@@ -8,7 +8,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-from polynomials import Real, fit, mp, targets
+from polynomials import SPLIT_FROM, Real, fit, mp, targets
 
 FOLDER = Path(__file__).resolve().parents[2] / "api/include/isobit/arithmetic/functions"
 LIMBS = 16
@@ -48,17 +48,33 @@ def pair(value: Real) -> list[float]:
     return [float(value), float(value - float(value))]
 
 
+def horner(name: str, variable: str, coefficients: list[float]) -> list[str]:
+    *rest, top = coefficients
+    steps = (f"  {name} = isobit_mul_add({name}, {variable}, {c!r});" for c in reversed(rest))
+    return [f"  isobit_real {name} = {top!r};", *steps]
+
+
+def evaluation(coefficients: list[float]) -> list[str]:
+    if len(coefficients) < SPLIT_FROM:
+        return [*horner("sum", "x", coefficients), "  return sum;"]
+    return [
+        "  const isobit_real square = x * x;",
+        *horner("even", "square", coefficients[::2]),
+        *horner("odd", "square", coefficients[1::2]),
+        "  return isobit_mul_add(odd, x, even);",
+    ]
+
+
 def polynomial_lines() -> list[str]:
     lines = []
     for target in targets():
-        (*rest, top), error = fit(target)
+        coefficients, error = fit(target)
         lines += [
             f"\n/* {target.formula}, on [{target.low}, {target.high}].",
             f" * Its relative error is under 2^{int(error * 10) / 10}, roundings included. */",
             f"ISOBIT_INLINE isobit_real isobit_{target.name}_polynomial(isobit_real x) {{",
-            f"  isobit_real sum = {top!r};",
-            *(f"  sum = isobit_mul_add(sum, x, {c!r});" for c in reversed(rest)),
-            "  return sum;\n}",
+            *evaluation(coefficients),
+            "}",
         ]
     return lines
 

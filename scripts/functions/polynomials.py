@@ -11,13 +11,15 @@ from typing import Any
 from mpmath import mp  # type: ignore[import-untyped]
 
 Real = Any
-mp.prec = 2000
+mp.prec = 1700
 
 TERMS = 128
 # Each function is under 2^18 on the disc of 1.99 times its interval's reach, so by Cauchy's estimate
 # this bounds the terms that are left out.
 REMAINDER = mp.ldexp(1, 21 - TERMS)
 ROUNDOFF = mp.ldexp(1, -53)
+# From this many coefficients, the even and the odd ones are summed apart, to halve the latency.
+SPLIT_FROM = 12
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,9 @@ def error_of(target: Target, series: list[Real], fitted: list[float]) -> Real:
     difference = [c - (fitted[n] if n < len(fitted) else 0) for n, c in enumerate(series)]
     _, approximation = economize(substitute(difference, (low + high) / 2, (high - low) / 2), 0)
     reach = max(-low, high)
+    last = 3 if len(fitted) >= SPLIT_FROM else 1
     rounding = sum(
-        ((1 + ROUNDOFF) ** (2 * n + 1) - 1) * abs(c) * reach**n for n, c in enumerate(fitted)
+        ((1 + ROUNDOFF) ** (2 * n + last) - 1) * abs(c) * reach**n for n, c in enumerate(fitted)
     )
     least = min(abs(sum(c * end**n for n, c in enumerate(series))) for end in (low, high))
     return (approximation + REMAINDER + rounding) / (least - REMAINDER)

@@ -50,9 +50,12 @@ ISOBIT_INLINE double isobit_power_of(double rounded, int skipped) {
   return isobit_wide_of_bits((isobit_bits_of_wide(rounded) >> skipped << 52) + ISOBIT_ONE_BITS);
 }
 
-/* table[2 * (k & mask)], where `rounded` is k + ISOBIT_ROUNDER. */
-ISOBIT_INLINE double isobit_look_up(ISOBIT_IN_TABLE double* table, double rounded, uint32_t mask) {
-  return table[2 * ((uint32_t)isobit_bits_of_wide(rounded) & mask)];
+/* The pair k & mask of a table, where `rounded` is k + ISOBIT_ROUNDER. */
+ISOBIT_INLINE void isobit_look_up(ISOBIT_IN_TABLE double* table, double rounded, uint32_t mask,
+                                  double* high, double* low) {
+  const uint32_t row = (uint32_t)isobit_bits_of_wide(rounded) & mask;
+  *high = table[2 * (uint64_t)row];
+  *low = table[2 * (uint64_t)row + 1];
 }
 
 /* A positive normal x is m * 2^e, with m in [0.7071, 1.4143]. So is m for any other x. */

@@ -16,8 +16,9 @@ ISOBIT_INLINE isobit_real_pair isobit_pair_of(isobit_real high, isobit_real low)
 
 ISOBIT_INLINE isobit_real_pair isobit_pair_at(ISOBIT_IN_TABLE double* table, isobit_real rounded,
                                               uint32_t mask) {
-  return isobit_pair_of(isobit_look_up(table, rounded, mask),
-                        isobit_look_up(table + 1, rounded, mask));
+  isobit_real_pair pair;
+  isobit_look_up(table, rounded, mask, &pair.high, &pair.low);
+  return pair;
 }
 
 /* Exact: Knuth's two-sum. */

@@ -50,56 +50,58 @@ ISOBIT_INLINE isobit_real isobit_sin_polynomial(isobit_real x) {
 /* erf(a) / a, with x = a^2 - 8, on [-8, 8].
  * Its relative error is under 2^-43.3, roundings included. */
 ISOBIT_INLINE isobit_real isobit_erf_polynomial(isobit_real x) {
-  isobit_real sum = -8.265858215551772e-28;
-  sum = isobit_mul_add(sum, x, 2.0679503574585432e-26);
-  sum = isobit_mul_add(sum, x, -1.9338121169895232e-25);
-  sum = isobit_mul_add(sum, x, 4.218149256948831e-24);
-  sum = isobit_mul_add(sum, x, -1.3624286154284136e-22);
-  sum = isobit_mul_add(sum, x, 2.8314109908710353e-21);
-  sum = isobit_mul_add(sum, x, -5.1750657147600085e-20);
-  sum = isobit_mul_add(sum, x, 9.678673817642976e-19);
-  sum = isobit_mul_add(sum, x, -1.7444241059386474e-17);
-  sum = isobit_mul_add(sum, x, 2.9436167113845577e-16);
-  sum = isobit_mul_add(sum, x, -4.6890713829901465e-15);
-  sum = isobit_mul_add(sum, x, 7.061600151136662e-14);
-  sum = isobit_mul_add(sum, x, -1.0019097206997778e-12);
-  sum = isobit_mul_add(sum, x, 1.336432894736549e-11);
-  sum = isobit_mul_add(sum, x, -1.6744095411679543e-10);
-  sum = isobit_mul_add(sum, x, 1.9705647328635248e-09);
-  sum = isobit_mul_add(sum, x, -2.1822506635476762e-08);
-  sum = isobit_mul_add(sum, x, 2.284504295993863e-07);
-  sum = isobit_mul_add(sum, x, -2.2805134745306623e-06);
-  sum = isobit_mul_add(sum, x, 2.202368014485852e-05);
-  sum = isobit_mul_add(sum, x, -0.00021037195807705342);
-  sum = isobit_mul_add(sum, x, 0.0020574237015583076);
-  sum = isobit_mul_add(sum, x, -0.022072029162663154);
-  sum = isobit_mul_add(sum, x, 0.3535309956433874);
-  return sum;
+  const isobit_real square = x * x;
+  isobit_real even = 2.0679503574585432e-26;
+  even = isobit_mul_add(even, square, 4.218149256948831e-24);
+  even = isobit_mul_add(even, square, 2.8314109908710353e-21);
+  even = isobit_mul_add(even, square, 9.678673817642976e-19);
+  even = isobit_mul_add(even, square, 2.9436167113845577e-16);
+  even = isobit_mul_add(even, square, 7.061600151136662e-14);
+  even = isobit_mul_add(even, square, 1.336432894736549e-11);
+  even = isobit_mul_add(even, square, 1.9705647328635248e-09);
+  even = isobit_mul_add(even, square, 2.284504295993863e-07);
+  even = isobit_mul_add(even, square, 2.202368014485852e-05);
+  even = isobit_mul_add(even, square, 0.0020574237015583076);
+  even = isobit_mul_add(even, square, 0.3535309956433874);
+  isobit_real odd = -8.265858215551772e-28;
+  odd = isobit_mul_add(odd, square, -1.9338121169895232e-25);
+  odd = isobit_mul_add(odd, square, -1.3624286154284136e-22);
+  odd = isobit_mul_add(odd, square, -5.1750657147600085e-20);
+  odd = isobit_mul_add(odd, square, -1.7444241059386474e-17);
+  odd = isobit_mul_add(odd, square, -4.6890713829901465e-15);
+  odd = isobit_mul_add(odd, square, -1.0019097206997778e-12);
+  odd = isobit_mul_add(odd, square, -1.6744095411679543e-10);
+  odd = isobit_mul_add(odd, square, -2.1822506635476762e-08);
+  odd = isobit_mul_add(odd, square, -2.2805134745306623e-06);
+  odd = isobit_mul_add(odd, square, -0.00021037195807705342);
+  odd = isobit_mul_add(odd, square, -0.022072029162663154);
+  return isobit_mul_add(odd, x, even);
 }
 
 /* exp(a^2 / 2) Phi(-a), with x = (a - 4) / (a + 8), on [-0.5001, 0.5001].
- * Its relative error is under 2^-44.8, roundings included. */
+ * Its relative error is under 2^-44.6, roundings included. */
 ISOBIT_INLINE isobit_real isobit_mills_polynomial(isobit_real x) {
-  isobit_real sum = -0.00016816242003932048;
-  sum = isobit_mul_add(sum, x, 0.0008346794811966926);
-  sum = isobit_mul_add(sum, x, -0.0011424685180430768);
-  sum = isobit_mul_add(sum, x, -0.002584842159715973);
-  sum = isobit_mul_add(sum, x, 0.01824357044456977);
-  sum = isobit_mul_add(sum, x, -0.05840942301676592);
-  sum = isobit_mul_add(sum, x, 0.137374045999819);
-  sum = isobit_mul_add(sum, x, -0.2642145497845185);
-  sum = isobit_mul_add(sum, x, 0.4346841638515379);
-  sum = isobit_mul_add(sum, x, -0.6265716880552913);
-  sum = isobit_mul_add(sum, x, 0.8027137715157735);
-  sum = isobit_mul_add(sum, x, -0.9222408843938927);
-  sum = isobit_mul_add(sum, x, 0.9555884336586398);
-  sum = isobit_mul_add(sum, x, -0.8959131901950456);
-  sum = isobit_mul_add(sum, x, 0.7611113866022262);
-  sum = isobit_mul_add(sum, x, -0.5857649698552849);
-  sum = isobit_mul_add(sum, x, 0.4076516156747496);
-  sum = isobit_mul_add(sum, x, -0.2555965823226981);
-  sum = isobit_mul_add(sum, x, 0.09441064130196886);
-  return sum;
+  const isobit_real square = x * x;
+  isobit_real even = -0.00016816242003932048;
+  even = isobit_mul_add(even, square, -0.0011424685180430768);
+  even = isobit_mul_add(even, square, 0.01824357044456977);
+  even = isobit_mul_add(even, square, 0.137374045999819);
+  even = isobit_mul_add(even, square, 0.4346841638515379);
+  even = isobit_mul_add(even, square, 0.8027137715157735);
+  even = isobit_mul_add(even, square, 0.9555884336586398);
+  even = isobit_mul_add(even, square, 0.7611113866022262);
+  even = isobit_mul_add(even, square, 0.4076516156747496);
+  even = isobit_mul_add(even, square, 0.09441064130196886);
+  isobit_real odd = 0.0008346794811966926;
+  odd = isobit_mul_add(odd, square, -0.002584842159715973);
+  odd = isobit_mul_add(odd, square, -0.05840942301676592);
+  odd = isobit_mul_add(odd, square, -0.2642145497845185);
+  odd = isobit_mul_add(odd, square, -0.6265716880552913);
+  odd = isobit_mul_add(odd, square, -0.9222408843938927);
+  odd = isobit_mul_add(odd, square, -0.8959131901950456);
+  odd = isobit_mul_add(odd, square, -0.5857649698552849);
+  odd = isobit_mul_add(odd, square, -0.2555965823226981);
+  return isobit_mul_add(odd, x, even);
 }
 
 /* (exp(x) - 1 - x) / x^2, on [-0.00136, 0.00136].

@@ -52,7 +52,7 @@ double error_of(int function, double x, isobit_real_pair value, double scale, do
 }  // namespace
 
 TEST_CASE("the estimates of f32 functions keep their proven bound") {
-  const std::vector<uint64_t> inputs = inputs_of(ISOBIT_F32, SAMPLES);
+  const std::vector<uint64_t> inputs = inputs_of(ISOBIT_F32, 10000);
   for (int function = 0; function < ISOBIT_FUNCTION_COUNT; ++function) {
     double worst = 0;
     for (const uint64_t bits : inputs) {
@@ -65,12 +65,11 @@ TEST_CASE("the estimates of f32 functions keep their proven bound") {
     CAPTURE(names.at(function));
     CHECK(worst > 0);
     CHECK(worst < 1.9);
-    SHOW;
   }
 }
 
 TEST_CASE("the estimates of f64 functions keep the bound that they state") {
-  const std::vector<uint64_t> inputs = inputs_of(ISOBIT_F64, SAMPLES);
+  const std::vector<uint64_t> inputs = inputs_of(ISOBIT_F64, 10000);
   for (int function = 0; function < function_count(ISOBIT_F64); ++function) {
     double worst = 0;
     for (const uint64_t bits : inputs) {
@@ -84,7 +83,6 @@ TEST_CASE("the estimates of f64 functions keep the bound that they state") {
     CAPTURE(names.at(function));
     CHECK(worst > 0);
     CHECK(worst < 0.9);
-    SHOW;
   }
 }
 
@@ -107,7 +105,7 @@ TEST_CASE("each tier and each length of the integer tier rounds correctly, or do
     for (int function = 0; function < function_count(dtype); ++function) {
       FunctionOracle oracle(names.at(function), dtype);
       std::vector<uint64_t> wrong;
-      for (const uint64_t bits : inputs_of(dtype, SAMPLES / 20)) {
+      for (const uint64_t bits : inputs_of(dtype, 300)) {
         const uint64_t expected = oracle.exact(bits);
         bool right = isobit_function(function, dtype, bits) == expected &&
                      isobit_function_in_integers(function, dtype, bits) == expected &&

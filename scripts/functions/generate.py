@@ -97,11 +97,11 @@ def table_lines() -> list[str]:
             [cut(-mp.log(j / 512), 42) for j in range(362, 725)],
         ),
         ("sin_table", "sin(j pi / 512).", [pair(mp.sinpi(j / 512)) for j in range(768)]),
-        ("erf_table", "erf(j / 64).", [pair(mp.erf(j / 64)) for j in range(385)]),
+        ("erf_table", "erf(j / 128).", [pair(mp.erf(j / 128)) for j in range(769)]),
         (
             "erf_slope_table",
-            "The derivative of erf at j / 64.",
-            [pair(2 * mp.exp(-((j / 64) ** 2)) / mp.sqrt(mp.pi)) for j in range(385)],
+            "The derivative of erf at j / 128.",
+            [pair(2 * mp.exp(-((j / 128) ** 2)) / mp.sqrt(mp.pi)) for j in range(769)],
         ),
     ]
     return [

@@ -126,7 +126,7 @@ def erf_step(j: int, bits: int) -> Target:
         return (-2) ** i * (-1) ** j / (mp.factorial(i) * mp.factorial(j) * (i + 2 * j + 1))
 
     formula = "(G(x, 0) - 1) / x" if j == 0 else f"The factor of z^{j} in G(x, z)"
-    return Target(f"erf_step{j}", formula, -0.047, 0.047, bits, coefficient)
+    return Target(f"erf_step{j}", formula, -0.0235, 0.0235, bits, coefficient)
 
 
 def targets() -> list[Target]:
@@ -151,5 +151,5 @@ def targets() -> list[Target]:
                lambda n: over_factorial((-1) ** (n + 1), 2 * n + 2)),
         Target("sin_tail", "(sin(r) - r) / r^3, with x = r^2", 0, 9.5e-6, 52,
                lambda n: over_factorial((-1) ** (n + 1), 2 * n + 3)),
-        *(erf_step(j, bits) for j, bits in enumerate([51, 51, 39, 24, 8])),
+        *(erf_step(j, bits) for j, bits in enumerate([51, 51, 36, 18])),
     ]  # fmt: skip

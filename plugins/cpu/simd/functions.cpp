@@ -96,7 +96,7 @@ bool estimate_block(Estimator<T> estimator, const T* x, T* y, int64_t count) {
 }
 
 template <class T, class Bits>
-int64_t apply_native(Estimator<T> estimator, int function, isobit_dtype dtype, const T* x, T* y,
+int64_t apply_tiers(Estimator<T> estimator, int function, isobit_dtype dtype, const T* x, T* y,
                      int64_t count) {
   HWY_ALIGN std::array<T, block_elements> block;
   for (int64_t first = 0; first < count; first += block_elements) {
@@ -114,39 +114,15 @@ int64_t apply_native(Estimator<T> estimator, int function, isobit_dtype dtype, c
   return count;
 }
 
-template <isobit_dtype dtype>
-int64_t apply_through_f32(int function, const uint16_t* x, uint16_t* y, int64_t count) {
-  HWY_ALIGN std::array<float, block_elements> singles;
-  HWY_ALIGN std::array<float, block_elements> block;
-  for (int64_t first = 0; first < count; first += block_elements) {
-    const int64_t size = std::min(block_elements, count - first);
-    for (int64_t at = 0; at < size; ++at) singles[at] = isobit_to_single(dtype, x[first + at]);
-    estimate_block(single_estimators.at(function), singles.data(), block.data(), size);
-    for (int64_t at = 0; at < size; ++at) {
-      const bool is_open =
-          block[at] != block[at] || isobit_is_halfway(dtype, isobit_bits_of_f32(block[at]));
-      const uint64_t bits = is_open ? isobit_function_in_integers(function, dtype, x[first + at])
-                                    : isobit_from_single(dtype, block[at]);
-      if (bits == ISOBIT_UNDECIDED) return first + at;
-      y[first + at] = static_cast<uint16_t>(bits);
-    }
-  }
-  return count;
-}
-
 int64_t apply(int function, isobit_dtype dtype, const std::byte* x, std::byte* y, int64_t count) {
   if (dtype == ISOBIT_F64) {
-    return apply_native<double, uint64_t>(double_estimators.at(function), function, dtype,
+    return apply_tiers<double, uint64_t>(double_estimators.at(function), function, dtype,
                                           reinterpret_cast<const double*>(x),
                                           reinterpret_cast<double*>(y), count);
   }
-  if (dtype == ISOBIT_F32) {
-    return apply_native<float, uint32_t>(single_estimators.at(function), function, dtype,
+  return apply_tiers<float, uint32_t>(single_estimators.at(function), function, dtype,
                                          reinterpret_cast<const float*>(x),
                                          reinterpret_cast<float*>(y), count);
-  }
-  return (dtype == ISOBIT_F16 ? apply_through_f32<ISOBIT_F16> : apply_through_f32<ISOBIT_BF16>)(
-      function, reinterpret_cast<const uint16_t*>(x), reinterpret_cast<uint16_t*>(y), count);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
-/* The elementary functions, correctly rounded. An estimate with a proven bound settles all but
- * about one input in 100000; the integer tier takes the rest, and everything with ISOBIT_NO_F64.
- * See docs/functions.md. */
+/* The elementary functions, correctly rounded. An estimate with a proven bound settles nearly
+ * every input; the integer tier takes the rest, and everything with ISOBIT_NO_F64. See
+ * docs/functions.md. */
 #ifndef ISOBIT_ARITHMETIC_FUNCTIONS_H
 #define ISOBIT_ARITHMETIC_FUNCTIONS_H
 
@@ -19,15 +19,21 @@ ISOBIT_INLINE bool isobit_is_halfway(isobit_dtype dtype, uint32_t single) {
   return dropped <= 24 && (single | 0x800000u) << (32 - dropped) == 0x80000000u;
 }
 
-/* The first tier of f32, f16 and bf16: the result, or ISOBIT_UNDECIDED. */
-ISOBIT_INLINE uint64_t isobit_function_in_f64(int function, isobit_dtype dtype, uint32_t bits) {
-  const float x = isobit_to_single(dtype, bits);
+/* A result of f32 as one of f16 or bf16, or ISOBIT_UNDECIDED. It takes that too, in 32 bits. */
+ISOBIT_INLINE uint64_t isobit_round_again(isobit_dtype dtype, uint32_t single) {
+  if (single == (uint32_t)ISOBIT_UNDECIDED || isobit_is_halfway(dtype, single)) {
+    return ISOBIT_UNDECIDED;
+  }
+  return isobit_from_single(dtype, isobit_f32_of_bits(single));
+}
+
+/* The first tier of f32: the result, or ISOBIT_UNDECIDED. */
+ISOBIT_INLINE uint64_t isobit_function_in_f64(int function, uint32_t bits) {
+  const float x = isobit_f32_of_bits(bits);
   const double y = isobit_narrow_estimate(function, (double)x);
   const float low = (float)(y * ISOBIT_NARROW_BELOW);
   if (low != (float)(y * ISOBIT_NARROW_ABOVE) || x != x) return ISOBIT_UNDECIDED;
-  if (dtype == ISOBIT_F32) return isobit_bits_of_f32(low);
-  if (isobit_is_halfway(dtype, isobit_bits_of_f32(low))) return ISOBIT_UNDECIDED;
-  return isobit_from_single(dtype, low);
+  return isobit_bits_of_f32(low);
 }
 
 /* The first tier of f64: the result, or ISOBIT_UNDECIDED. */
@@ -45,8 +51,9 @@ ISOBIT_INLINE uint64_t isobit_function_first_tier(int function, isobit_dtype dty
 #ifdef ISOBIT_NO_F64
   return ISOBIT_UNDECIDED;
 #else
-  return dtype == ISOBIT_F64 ? isobit_function_in_pairs(function, bits)
-                             : isobit_function_in_f64(function, dtype, (uint32_t)bits);
+  if (dtype == ISOBIT_F64) return isobit_function_in_pairs(function, bits);
+  const uint64_t single = isobit_function_in_f64(function, isobit_single_bits(dtype, (uint32_t)bits));
+  return dtype == ISOBIT_F32 ? single : isobit_round_again(dtype, (uint32_t)single);
 #endif
 }
 

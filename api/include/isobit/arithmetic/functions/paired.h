@@ -143,19 +143,18 @@ ISOBIT_INLINE isobit_paired isobit_paired_tanh(isobit_real a) {
 /* erf(c + r) = erf(c) + erf'(c) r G(cr, r^2). */
 ISOBIT_INLINE isobit_paired isobit_paired_erf(isobit_real x) {
   const isobit_real a = isobit_at_most(isobit_real_abs(x), 6.0);
-  const isobit_real rounded = isobit_mul_add(a, 64.0, ISOBIT_ROUNDER);
-  const isobit_real centre = (rounded - ISOBIT_ROUNDER) * (1.0 / 64);
+  const isobit_real rounded = isobit_mul_add(a, 128.0, ISOBIT_ROUNDER);
+  const isobit_real centre = (rounded - ISOBIT_ROUNDER) * (1.0 / 128);
   const isobit_real r = a - centre;
   const isobit_real w = centre * r;
   const isobit_real z = r * r;
-  isobit_real sum = isobit_erf_step4_polynomial(w);
-  sum = isobit_mul_add(sum, z, isobit_erf_step3_polynomial(w));
+  isobit_real sum = isobit_erf_step3_polynomial(w);
   sum = isobit_mul_add(sum, z, isobit_erf_step2_polynomial(w));
   sum = isobit_mul_add(sum, z, isobit_erf_step1_polynomial(w));
   sum = isobit_mul_add(sum, z, w * isobit_erf_step0_polynomial(w));
-  const isobit_real_pair slope = isobit_pair_at(isobit_erf_slope_table, rounded, 511);
+  const isobit_real_pair slope = isobit_pair_at(isobit_erf_slope_table, rounded, 1023);
   const isobit_real rise = slope.high * r;
-  const isobit_real_pair pair = isobit_pair_step(isobit_pair_at(isobit_erf_table, rounded, 511),
+  const isobit_real_pair pair = isobit_pair_step(isobit_pair_at(isobit_erf_table, rounded, 1023),
                                                  slope, isobit_pair_of(r, 0.0), rise * sum);
   const isobit_real error =
       isobit_tail_error(rise * (isobit_real_abs(w) + z), pair.high * ISOBIT_TWO_TO(-96));

@@ -144,64 +144,51 @@ ISOBIT_INLINE isobit_real isobit_sin_tail_polynomial(isobit_real x) {
   return sum;
 }
 
-/* (G(x, 0) - 1) / x, on [-0.047, 0.047].
- * Its relative error is under 2^-52.2, roundings included. */
+/* (G(x, 0) - 1) / x, on [-0.0235, 0.0235].
+ * Its relative error is under 2^-52.4, roundings included. */
 ISOBIT_INLINE isobit_real isobit_erf_step0_polynomial(isobit_real x) {
-  isobit_real sum = 0.0007055948867756579;
-  sum = isobit_mul_add(sum, x, -0.003175226584254897);
-  sum = isobit_mul_add(sum, x, 0.012698412487146721);
-  sum = isobit_mul_add(sum, x, -0.04444444358372249);
-  sum = isobit_mul_add(sum, x, 0.13333333333346298);
-  sum = isobit_mul_add(sum, x, -0.3333333333337136);
-  sum = isobit_mul_add(sum, x, 0.6666666666666666);
+  isobit_real sum = -0.0031747590160131223;
+  sum = isobit_mul_add(sum, x, 0.012699094506139907);
+  sum = isobit_mul_add(sum, x, -0.04444444439065438);
+  sum = isobit_mul_add(sum, x, 0.13333333314506757);
+  sum = isobit_mul_add(sum, x, -0.33333333333333925);
+  sum = isobit_mul_add(sum, x, 0.6666666666666796);
   sum = isobit_mul_add(sum, x, -1.0);
   return sum;
 }
 
-/* The factor of z^1 in G(x, z), on [-0.047, 0.047].
- * Its relative error is under 2^-52.0, roundings included. */
+/* The factor of z^1 in G(x, z), on [-0.0235, 0.0235].
+ * Its relative error is under 2^-52.2, roundings included. */
 ISOBIT_INLINE isobit_real isobit_erf_step1_polynomial(isobit_real x) {
-  isobit_real sum = -0.0005773204638626492;
-  sum = isobit_mul_add(sum, x, 0.002540266992693316);
-  sum = isobit_mul_add(sum, x, -0.009876542978143218);
-  sum = isobit_mul_add(sum, x, 0.03333333236500686);
-  sum = isobit_mul_add(sum, x, -0.09523809523827806);
-  sum = isobit_mul_add(sum, x, 0.2222222222228164);
-  sum = isobit_mul_add(sum, x, -0.39999999999999997);
-  sum = isobit_mul_add(sum, x, 0.4999999999999999);
+  isobit_real sum = 0.002539828641408226;
+  sum = isobit_mul_add(sum, x, -0.009877180746533442);
+  sum = isobit_mul_add(sum, x, 0.033333333272819295);
+  sum = isobit_mul_add(sum, x, -0.09523809501804334);
+  sum = isobit_mul_add(sum, x, 0.2222222222222315);
+  sum = isobit_mul_add(sum, x, -0.4000000000000243);
+  sum = isobit_mul_add(sum, x, 0.5);
   sum = isobit_mul_add(sum, x, -0.3333333333333333);
   return sum;
 }
 
-/* The factor of z^2 in G(x, z), on [-0.047, 0.047].
- * Its relative error is under 2^-43.3, roundings included. */
+/* The factor of z^2 in G(x, z), on [-0.0235, 0.0235].
+ * Its relative error is under 2^-42.0, roundings included. */
 ISOBIT_INLINE isobit_real isobit_erf_step2_polynomial(isobit_real x) {
-  isobit_real sum = 0.0040414830461843266;
-  sum = isobit_mul_add(sum, x, -0.013337424627370448);
-  sum = isobit_mul_add(sum, x, 0.03703703554727526);
-  sum = isobit_mul_add(sum, x, -0.08333332881429535);
-  sum = isobit_mul_add(sum, x, 0.14285714285780104);
-  sum = isobit_mul_add(sum, x, -0.16666666666791452);
-  sum = isobit_mul_add(sum, x, 0.09999999999999995);
+  isobit_real sum = -0.013334356053097454;
+  sum = isobit_mul_add(sum, x, 0.03704038413707034);
+  sum = isobit_mul_add(sum, x, -0.08333333305093166);
+  sum = isobit_mul_add(sum, x, 0.14285714216397036);
+  sum = isobit_mul_add(sum, x, -0.16666666666668617);
+  sum = isobit_mul_add(sum, x, 0.10000000000002127);
   return sum;
 }
 
-/* The factor of z^3 in G(x, z), on [-0.047, 0.047].
- * Its relative error is under 2^-28.6, roundings included. */
+/* The factor of z^3 in G(x, z), on [-0.0235, 0.0235].
+ * Its relative error is under 2^-18.2, roundings included. */
 ISOBIT_INLINE isobit_real isobit_erf_step3_polynomial(isobit_real x) {
-  isobit_real sum = -0.01010478677187184;
-  sum = isobit_mul_add(sum, x, 0.02223245101066337);
-  sum = isobit_mul_add(sum, x, -0.037037033908370945);
-  sum = isobit_mul_add(sum, x, 0.041666661017461734);
-  sum = isobit_mul_add(sum, x, -0.023809523809907775);
-  return sum;
-}
-
-/* The factor of z^4 in G(x, z), on [-0.047, 0.047].
- * Its relative error is under 2^-8.9, roundings included. */
-ISOBIT_INLINE isobit_real isobit_erf_step4_polynomial(isobit_real x) {
-  isobit_real sum = -0.00834100589308882;
-  sum = isobit_mul_add(sum, x, 0.004638000964704686);
+  isobit_real sum = -0.03704261564570912;
+  sum = isobit_mul_add(sum, x, 0.041675871539333546);
+  sum = isobit_mul_add(sum, x, -0.023809523424417983);
   return sum;
 }
 /* clang-format on */

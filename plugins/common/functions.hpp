@@ -1,0 +1,19 @@
+// The elementary functions, as passes.
+#pragma once
+
+#include "plugins/common/pass_builder.hpp"
+
+namespace isobit::plugin {
+
+// The pass's map is MAP_FUNCTION plus the function's code.
+template <int function>
+void read_function(PassBuilder& passes) {
+  passes.add_failing(static_cast<Map>(MAP_FUNCTION + function), passes.inputs(), passes.output(),
+                     {.status = ISOBIT_NUMERICAL,
+                      .before = "480 bits do not decide how to round the element at index ",
+                      .after = "; please report its value",
+                      .divisor = 1,
+                      .modulus = element_count(passes.request().output())});
+}
+
+}  // namespace isobit::plugin

@@ -16,13 +16,13 @@ ISOBIT_RARE void isobit_limbs_set(int n, uint32_t* a, uint64_t significand, int 
   }
 }
 
-/* a = one of isobit_digits' constants * 2^exponent. */
-ISOBIT_RARE void isobit_limbs_load(int n, uint32_t* a, int constant, int exponent) {
+/* a = the constant at that place in isobit_digits, times 2^exponent. */
+ISOBIT_RARE void isobit_limbs_load(int n, uint32_t* a, int digits, int exponent) {
   const int bits = exponent & 31;
   ISOBIT_ROLLED for (int at = 0; at < n; ++at) {
     const int from = at + (exponent - bits) / 32;
-    const uint64_t high = from >= 0 ? isobit_digits[constant + from] : 0;
-    const uint64_t low = from >= -1 ? isobit_digits[constant + from + 1] : 0;
+    const uint64_t high = from >= 0 ? isobit_digits[digits + from] : 0;
+    const uint64_t low = from >= -1 ? isobit_digits[digits + from + 1] : 0;
     a[at] = (uint32_t)((high << 32 | low) >> (32 - bits));
   }
 }
@@ -94,8 +94,8 @@ ISOBIT_RARE void isobit_limbs_multiply(int n, uint32_t* a, const uint32_t* b) {
   }
 }
 
-ISOBIT_INLINE void isobit_limbs_multiply_by(int n, uint32_t* a, int constant, uint32_t* spare) {
-  isobit_limbs_load(n, spare, constant, 0);
+ISOBIT_INLINE void isobit_limbs_multiply_by(int n, uint32_t* a, int digits, uint32_t* spare) {
+  isobit_limbs_load(n, spare, digits, 0);
   isobit_limbs_multiply(n, a, spare);
 }
 

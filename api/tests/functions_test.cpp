@@ -68,6 +68,20 @@ TEST_CASE("the estimates of f32 functions keep their proven bound") {
   }
 }
 
+TEST_CASE("the estimates of sin and cos after a reduction in integers keep that bound") {
+  for (const int function : {ISOBIT_FUNCTION_SIN, ISOBIT_FUNCTION_COS}) {
+    double worst = 0;
+    for (const uint64_t bits : inputs_of(ISOBIT_F32, 10000)) {
+      const double x = format_of(ISOBIT_F32).decode(bits);
+      if (!std::isfinite(x)) continue;
+      const double y = isobit_far_sin(bits, function == ISOBIT_FUNCTION_COS);
+      if (!std::isnan(y)) worst = std::max(worst, error_of(function, x, {y, 0}, 1, y * 0x1p-43));
+    }
+    CHECK(worst > 0);
+    CHECK(worst < 1.9);
+  }
+}
+
 TEST_CASE("the estimates of f64 functions keep the bound that they state") {
   const std::vector<uint64_t> inputs = inputs_of(ISOBIT_F64, 10000);
   for (int function = 0; function < function_count(ISOBIT_F64); ++function) {

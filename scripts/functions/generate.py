@@ -8,7 +8,8 @@ import sys
 import textwrap
 from pathlib import Path
 
-from polynomials import SPLIT_FROM, Real, fit, mp, targets
+from mpmath import mp  # type: ignore[import-untyped]
+from polynomials import SPLIT_FROM, Real, fit, targets
 
 FOLDER = Path(__file__).resolve().parents[2] / "api/include/isobit/arithmetic/functions"
 LIMBS = 16
@@ -83,6 +84,7 @@ def table_lines() -> list[str]:
     constants = {
         "LN2": pair(mp.ln2),
         "LOG2_E": pair(1 / mp.ln2),
+        "PI": [float(mp.pi)],
         "INVERSE_PI": [float(1 / mp.pi)],
         "PI_PIECE": cut(mp.pi, 30, 62),
         "LN2_PIECE": cut(mp.ln2, 42),

@@ -14,8 +14,8 @@ Real = Any
 mp.prec = 1700
 
 TERMS = 128
-# Each function is under 2^18 on the disc of 1.99 times its interval's reach, so by Cauchy's estimate
-# this bounds the terms that are left out.
+# Each function is under 2^18 on the disc of 1.99 times its interval's reach, so by Cauchy's
+# estimate this bounds the terms that are left out.
 REMAINDER = mp.ldexp(1, 21 - TERMS)
 ROUNDOFF = mp.ldexp(1, -53)
 # From this many coefficients, the even and the odd ones are summed apart, to halve the latency.

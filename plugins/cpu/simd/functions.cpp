@@ -105,7 +105,7 @@ int64_t apply_tiers(Estimator<T> estimator, int function, isobit_dtype dtype, co
     for (int64_t at = 0; any_open && at < size; ++at) {
       if (block[at] == block[at]) continue;
       const uint64_t bits =
-          isobit_function_in_integers(function, dtype, std::bit_cast<Bits>(x[first + at]));
+          isobit_function_later_tiers(function, dtype, std::bit_cast<Bits>(x[first + at]));
       if (bits == ISOBIT_UNDECIDED) return first + at;
       block[at] = std::bit_cast<T>(static_cast<Bits>(bits));
     }

@@ -63,7 +63,7 @@ KERNEL(functions, MapParameters, TYPE == ISOBIT_F64 ? 3 : 4) {
     /* Indexing by `chosen` would move both batches out of the registers. */
     Word input = 0;
     EACH(at) input = at == chosen ? x.words[at] : input;
-    const Word result = (Word)isobit_function_in_integers(function, dtype, input);
+    const Word result = (Word)isobit_function_later_tiers(function, dtype, input);
     EACH(at) y.words[at] = at == chosen ? result : y.words[at];
     if (result == OPEN) {
       record_fault(launch, p->fault, run_index(launch, chosen / MAP_RUN) * MAP_RUN + chosen % MAP_RUN);

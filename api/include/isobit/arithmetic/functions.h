@@ -27,13 +27,31 @@ ISOBIT_INLINE uint64_t isobit_round_again(isobit_dtype dtype, uint32_t single) {
   return isobit_from_single(dtype, isobit_f32_of_bits(single));
 }
 
+ISOBIT_INLINE uint64_t isobit_decide_narrow(double estimate) {
+  const float low = (float)(estimate * ISOBIT_NARROW_BELOW);
+  return low == (float)(estimate * ISOBIT_NARROW_ABOVE) ? isobit_bits_of_f32(low) : ISOBIT_UNDECIDED;
+}
+
 /* The first tier of f32: the result, or ISOBIT_UNDECIDED. */
 ISOBIT_INLINE uint64_t isobit_function_in_f64(int function, uint32_t bits) {
   const float x = isobit_f32_of_bits(bits);
-  const double y = isobit_narrow_estimate(function, (double)x);
-  const float low = (float)(y * ISOBIT_NARROW_BELOW);
-  if (low != (float)(y * ISOBIT_NARROW_ABOVE) || x != x) return ISOBIT_UNDECIDED;
-  return isobit_bits_of_f32(low);
+  const uint64_t result = isobit_decide_narrow(isobit_narrow_estimate(function, (double)x));
+  return x == x ? result : ISOBIT_UNDECIDED;
+}
+
+/* As isobit_narrow_sin, for a finite f32 of any size: it counts the half turns in integers. */
+ISOBIT_INLINE double isobit_far_sin(uint32_t bits, bool cosine) {
+  const isobit_parts x = isobit_unpack(ISOBIT_F32, bits);
+  uint32_t turns[4];
+  isobit_limbs_load(4, turns, ISOBIT_DIGITS_OF_TWO_OVER_PI, x.exponent - 1);
+  isobit_limbs_times(4, turns, (uint32_t)x.significand);
+  const uint64_t top = ((uint64_t)turns[0] << 32 | turns[1]) + (cosine ? 0x80000000u : 0);
+  const double fraction = (double)(int32_t)top +
+                          (double)((uint64_t)turns[2] << 32 | turns[3]) * ISOBIT_TWO_TO(-64);
+  if (fabs(fraction) < 1024) return ISOBIT_NOT_A_NUMBER;
+  const double r = fraction * (ISOBIT_PI_0 * ISOBIT_TWO_TO(-32));
+  const bool is_odd = ((top + 0x80000000u) >> 32 & 1) != 0;
+  return (is_odd != (x.negative && !cosine) ? -r : r) * isobit_sin_polynomial(r * r);
 }
 
 /* The first tier of f64: the result, or ISOBIT_UNDECIDED. */
@@ -46,9 +64,10 @@ ISOBIT_INLINE uint64_t isobit_function_in_pairs(int function, uint64_t bits) {
 }
 #endif
 
-/* The result, or ISOBIT_UNDECIDED if it takes isobit_function_in_integers. */
+/* The result, or ISOBIT_UNDECIDED if it takes isobit_function_later_tiers. */
 ISOBIT_INLINE uint64_t isobit_function_first_tier(int function, isobit_dtype dtype, uint64_t bits) {
 #ifdef ISOBIT_NO_F64
+  (void)function, (void)dtype, (void)bits;
   return ISOBIT_UNDECIDED;
 #else
   if (dtype == ISOBIT_F64) return isobit_function_in_pairs(function, bits);
@@ -57,11 +76,24 @@ ISOBIT_INLINE uint64_t isobit_function_first_tier(int function, isobit_dtype dty
 #endif
 }
 
+/* As isobit_function, for an input that the first tier left. */
+ISOBIT_RARE uint64_t isobit_function_later_tiers(int function, isobit_dtype dtype, uint64_t bits) {
+#ifndef ISOBIT_NO_F64
+  const bool is_periodic = function == ISOBIT_FUNCTION_SIN || function == ISOBIT_FUNCTION_COS;
+  if (is_periodic && dtype == ISOBIT_F32 && isobit_is_finite(ISOBIT_F32, bits)) {
+    const uint64_t result =
+        isobit_decide_narrow(isobit_far_sin((uint32_t)bits, function == ISOBIT_FUNCTION_COS));
+    if (result != ISOBIT_UNDECIDED) return result;
+  }
+#endif
+  return isobit_function_in_integers(function, dtype, bits);
+}
+
 /* The bits of RN(function(x)), in x's dtype. ISOBIT_UNDECIDED is an error, which no known input
  * gives. */
 ISOBIT_INLINE uint64_t isobit_function(int function, isobit_dtype dtype, uint64_t bits) {
   const uint64_t result = isobit_function_first_tier(function, dtype, bits);
-  return result != ISOBIT_UNDECIDED ? result : isobit_function_in_integers(function, dtype, bits);
+  return result != ISOBIT_UNDECIDED ? result : isobit_function_later_tiers(function, dtype, bits);
 }
 
 #endif

@@ -1,9 +1,10 @@
 // Each tier of the elementary functions alone, beside MPFR.
+#include "conformance/oracle/functions.hpp"
+
 #include <isobit/arithmetic/functions.h>
 
 #include <random>
 
-#include "conformance/oracle/functions.hpp"
 #include "testing/catch.hpp"
 
 using namespace isobit;

@@ -40,8 +40,8 @@ inline constexpr FunctionInputs inputs_near_ties[] = {
     {"erf", ISOBIT_F64, {0x1.a9e5ae5749db6p0, 0x1.cb75d3c77c91bp0}},
 };
 
-// Where a result overflows, turns subnormal, reaches its limit or nearly cancels, and where a method
-// is likely to change.
+// Where a result overflows, turns subnormal, reaches its limit or nearly cancels, and where a
+// method is likely to change.
 inline constexpr FunctionInputs inputs_at_thresholds[] = {
     {"exp", ISOBIT_F32, {0x1.62e43p6, -0x1.5d58ap6, -0x1.9fe368p6}},
     {"exp2", ISOBIT_F32, {128, -126, -150}},

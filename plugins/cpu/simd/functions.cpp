@@ -63,8 +63,8 @@ bool estimate(const double* x, double* y, int64_t count) {
     const auto value = lanewise::isobit_paired_estimate(function, input);
     const auto [high, low] = lanewise::isobit_paired_ends(value);
     ISOBIT_EACH_WAY(way) {
-      const auto open = hn::VecFromMask(
-          tag, hn::Not(hn::And(low.ways[way] == high.ways[way], input.ways[way] == input.ways[way])));
+      const auto open = hn::VecFromMask(tag, hn::Not(hn::And(low.ways[way] == high.ways[way],
+                                                             input.ways[way] == input.ways[way])));
       seen = hn::Or(seen, open);
       hn::StoreU(hn::Or(low.ways[way] * value.scale.ways[way], open), tag,
                  y + at + way * double_lanes);
@@ -97,7 +97,7 @@ bool estimate_block(Estimator<T> estimator, const T* x, T* y, int64_t count) {
 
 template <class T, class Bits>
 int64_t apply_tiers(Estimator<T> estimator, int function, isobit_dtype dtype, const T* x, T* y,
-                     int64_t count) {
+                    int64_t count) {
   HWY_ALIGN std::array<T, block_elements> block;
   for (int64_t first = 0; first < count; first += block_elements) {
     const int64_t size = std::min(block_elements, count - first);
@@ -117,12 +117,12 @@ int64_t apply_tiers(Estimator<T> estimator, int function, isobit_dtype dtype, co
 int64_t apply(int function, isobit_dtype dtype, const std::byte* x, std::byte* y, int64_t count) {
   if (dtype == ISOBIT_F64) {
     return apply_tiers<double, uint64_t>(double_estimators.at(function), function, dtype,
-                                          reinterpret_cast<const double*>(x),
-                                          reinterpret_cast<double*>(y), count);
+                                         reinterpret_cast<const double*>(x),
+                                         reinterpret_cast<double*>(y), count);
   }
   return apply_tiers<float, uint32_t>(single_estimators.at(function), function, dtype,
-                                         reinterpret_cast<const float*>(x),
-                                         reinterpret_cast<float*>(y), count);
+                                      reinterpret_cast<const float*>(x),
+                                      reinterpret_cast<float*>(y), count);
 }
 
 }  // namespace

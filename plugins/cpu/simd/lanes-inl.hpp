@@ -21,8 +21,8 @@ inline constexpr int way_count = HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX
 
 #define ISOBIT_EACH_WAY(way) _Pragma("GCC unroll 4") for (int way = 0; way < way_count; ++way)
 
-#define ISOBIT_BY_WAY(expression)                      \
-  isobit_real result;                                  \
+#define ISOBIT_BY_WAY(expression)                       \
+  isobit_real result;                                   \
   ISOBIT_EACH_WAY(way) result.ways[way] = (expression); \
   return result
 
@@ -93,8 +93,8 @@ HWY_INLINE isobit_real isobit_at_least(Real x, double limit) {
 #endif
 
 HWY_INLINE isobit_real isobit_flip_sign(Real x, Real source, int bit) {
-  ISOBIT_BY_WAY(doubles_of(long_bits(x.ways[way]) ^
-                           hn::ShiftLeft<63>(hn::ShiftRightSame(long_bits(source.ways[way]), bit))));
+  ISOBIT_BY_WAY(doubles_of(long_bits(x.ways[way]) ^ hn::ShiftLeft<63>(hn::ShiftRightSame(
+                                                        long_bits(source.ways[way]), bit))));
 }
 
 HWY_INLINE isobit_real isobit_power_of(Real rounded, int skipped) {

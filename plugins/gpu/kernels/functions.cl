@@ -13,8 +13,8 @@
 #define EACH_ESTIMATE(at) ISOBIT_ROLLED for (int at = 0; at < BATCH; ++at)
 #endif
 
-#define FUNCTION_CASE(function)                                                             \
-  case function:                                                                            \
+#define FUNCTION_CASE(function)                                                                    \
+  case function:                                                                                   \
     EACH_ESTIMATE(at) y.words[at] = (Word)isobit_function_first_tier(function, TYPE, y.words[at]); \
     break;
 
@@ -25,7 +25,8 @@ ISOBIT_INLINE Batch estimate(int function, isobit_dtype dtype, Batch y) {
 #else
   const bool is_short = TYPE == ISOBIT_F32 && dtype != ISOBIT_F32;
   const isobit_dtype short_dtype = dtype == ISOBIT_F16 ? ISOBIT_F16 : ISOBIT_BF16;
-  if (is_short) EACH_ESTIMATE(at) y.words[at] = isobit_single_bits(short_dtype, (uint32_t)y.words[at]);
+  if (is_short)
+    EACH_ESTIMATE(at) y.words[at] = isobit_single_bits(short_dtype, (uint32_t)y.words[at]);
   switch (function) {
     FUNCTION_CASE(ISOBIT_FUNCTION_SQRT)
     FUNCTION_CASE(ISOBIT_FUNCTION_RSQRT)
@@ -42,7 +43,8 @@ ISOBIT_INLINE Batch estimate(int function, isobit_dtype dtype, Batch y) {
     FUNCTION_CASE(ISOBIT_FUNCTION_GELU)
 #endif
   }
-  if (is_short) EACH_ESTIMATE(at) y.words[at] = (Word)isobit_round_again(short_dtype, (uint32_t)y.words[at]);
+  if (is_short)
+    EACH_ESTIMATE(at) y.words[at] = (Word)isobit_round_again(short_dtype, (uint32_t)y.words[at]);
 #endif
   return y;
 }
@@ -66,7 +68,8 @@ KERNEL(functions, MapParameters, TYPE == ISOBIT_F64 ? 3 : 4) {
     const Word result = (Word)isobit_function_later_tiers(function, dtype, input);
     EACH(at) y.words[at] = at == chosen ? result : y.words[at];
     if (result == OPEN) {
-      record_fault(launch, p->fault, run_index(launch, chosen / MAP_RUN) * MAP_RUN + chosen % MAP_RUN);
+      record_fault(launch, p->fault,
+                   run_index(launch, chosen / MAP_RUN) * MAP_RUN + chosen % MAP_RUN);
     }
   }
   store_output_batch(p, launch, &y);

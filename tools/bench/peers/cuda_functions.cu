@@ -17,7 +17,12 @@ __global__ void apply(const void* x, void* y, int64_t packs) {
   if (at >= packs) return;
   Pack<T> pack = static_cast<const Pack<T>*>(x)[at];
   for (T& v : pack.values) {
-    v = op == 0 ? exp(v) : op == 1 ? log(v) : op == 2 ? sin(v) : op == 3 ? cos(v) : op == 4 ? tanh(v) : erf(v);
+    v = op == 0   ? exp(v)
+        : op == 1 ? log(v)
+        : op == 2 ? sin(v)
+        : op == 3 ? cos(v)
+        : op == 4 ? tanh(v)
+                  : erf(v);
   }
   static_cast<Pack<T>*>(y)[at] = pack;
 }

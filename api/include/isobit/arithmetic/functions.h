@@ -29,7 +29,8 @@ ISOBIT_INLINE uint64_t isobit_round_again(isobit_dtype dtype, uint32_t single) {
 
 ISOBIT_INLINE uint64_t isobit_decide_narrow(double estimate) {
   const float low = (float)(estimate * ISOBIT_NARROW_BELOW);
-  return low == (float)(estimate * ISOBIT_NARROW_ABOVE) ? isobit_bits_of_f32(low) : ISOBIT_UNDECIDED;
+  return low == (float)(estimate * ISOBIT_NARROW_ABOVE) ? isobit_bits_of_f32(low)
+                                                        : ISOBIT_UNDECIDED;
 }
 
 /* The first tier of f32: the result, or ISOBIT_UNDECIDED. */
@@ -46,8 +47,8 @@ ISOBIT_INLINE double isobit_far_sin(uint32_t bits, bool cosine) {
   isobit_limbs_load(4, turns, ISOBIT_DIGITS_OF_TWO_OVER_PI, x.exponent - 1);
   isobit_limbs_times(4, turns, (uint32_t)x.significand);
   const uint64_t top = ((uint64_t)turns[0] << 32 | turns[1]) + (cosine ? 0x80000000u : 0);
-  const double fraction = (double)(int32_t)top +
-                          (double)((uint64_t)turns[2] << 32 | turns[3]) * ISOBIT_TWO_TO(-64);
+  const double fraction =
+      (double)(int32_t)top + (double)((uint64_t)turns[2] << 32 | turns[3]) * ISOBIT_TWO_TO(-64);
   if (fabs(fraction) < 1024) return ISOBIT_NOT_A_NUMBER;
   const double r = fraction * (ISOBIT_PI_0 * ISOBIT_TWO_TO(-32));
   const bool is_odd = ((top + 0x80000000u) >> 32 & 1) != 0;
@@ -71,7 +72,8 @@ ISOBIT_INLINE uint64_t isobit_function_first_tier(int function, isobit_dtype dty
   return ISOBIT_UNDECIDED;
 #else
   if (dtype == ISOBIT_F64) return isobit_function_in_pairs(function, bits);
-  const uint64_t single = isobit_function_in_f64(function, isobit_single_bits(dtype, (uint32_t)bits));
+  const uint64_t single =
+      isobit_function_in_f64(function, isobit_single_bits(dtype, (uint32_t)bits));
   return dtype == ISOBIT_F32 ? single : isobit_round_again(dtype, (uint32_t)single);
 #endif
 }

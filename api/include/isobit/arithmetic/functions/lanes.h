@@ -65,8 +65,10 @@ ISOBIT_INLINE double isobit_significand_of(double x) {
 }
 
 ISOBIT_INLINE double isobit_exponent_of(double x) {
-  const uint64_t biased = (isobit_bits_of_wide(x) + (ISOBIT_ONE_BITS - ISOBIT_ROOT_HALF_BITS)) >> 52;
-  return isobit_wide_of_bits(biased | isobit_bits_of_wide(ISOBIT_ROUNDER)) - (ISOBIT_ROUNDER + 1023);
+  const uint64_t biased =
+      (isobit_bits_of_wide(x) + (ISOBIT_ONE_BITS - ISOBIT_ROOT_HALF_BITS)) >> 52;
+  return isobit_wide_of_bits(biased | isobit_bits_of_wide(ISOBIT_ROUNDER)) -
+         (ISOBIT_ROUNDER + 1023);
 }
 
 #endif

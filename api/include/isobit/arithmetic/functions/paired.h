@@ -53,7 +53,8 @@ ISOBIT_INLINE isobit_paired isobit_paired_power(isobit_real x, isobit_real round
                                                 isobit_real_pair r) {
   const isobit_real_pair value = isobit_pair_at(isobit_exp_table, rounded, 255);
   const isobit_real tail = value.high * (r.high * r.high) * isobit_exp_tail_polynomial(r.high);
-  const isobit_real rest = isobit_mul_add(isobit_real_abs(x), ISOBIT_TWO_TO(-84), ISOBIT_TWO_TO(-97));
+  const isobit_real rest =
+      isobit_mul_add(isobit_real_abs(x), ISOBIT_TWO_TO(-84), ISOBIT_TWO_TO(-97));
   const isobit_paired y = {isobit_pair_step(value, value, r, tail), isobit_tail_error(tail, rest),
                            isobit_power_of(rounded, 8)};
   return y;
@@ -115,8 +116,8 @@ ISOBIT_INLINE isobit_paired isobit_paired_sin(isobit_real a, double steps) {
   const isobit_real tail = z * isobit_mul_add(value.high, isobit_cos_tail_polynomial(z),
                                               slope.high * r.high * isobit_sin_tail_polynomial(z));
   const isobit_real error = isobit_mul_add(
-      value.high + isobit_real_abs(r.high), isobit_mul_add(z, ISOBIT_TWO_TO(-50), ISOBIT_TWO_TO(-98)),
-      a * ISOBIT_TWO_TO(-100));
+      value.high + isobit_real_abs(r.high),
+      isobit_mul_add(z, ISOBIT_TWO_TO(-50), ISOBIT_TWO_TO(-98)), a * ISOBIT_TWO_TO(-100));
   const isobit_paired y = {isobit_pair_step(value, slope, r, tail), error,
                            isobit_flip_sign(1.0, rounded, 9)};
   return isobit_only_if_less(a, ISOBIT_TWO_TO(20), y);

@@ -41,5 +41,7 @@ subdir('conformance')
 subdir('tools')
 subdir('examples')
 
+subdir('conformance/references')
 subdir('host/tests/plugins')
+subdir('testing/sanitizers')
 subdir('testing')

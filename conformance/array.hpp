@@ -5,9 +5,10 @@
 #include <cstddef>
 #include <cstring>
 #include <isobit/cpp/layout.hpp>
-#include <optional>
 #include <string>
 #include <vector>
+
+#include "conformance/format.hpp"
 
 namespace isobit::conformance {
 
@@ -17,14 +18,46 @@ struct Array {
   Array(Dtype element_type, Shape sizes, std::vector<std::byte> contents = {});
 
   [[nodiscard]] int64_t size() const { return count; }
-  // Of elements up to 8 bytes.
+  // For elements of up to 8 bytes. The last two need whole bytes.
   [[nodiscard]] uint64_t bits(int64_t index) const {
+    if (dtype == ISOBIT_F4E2M1)
+      return std::to_integer<uint64_t>(bytes[index / 2]) >> index % 2 * 4 & 15;
     uint64_t value = 0;
-    std::memcpy(&value, bytes.data() + index * width, std::min<size_t>(width, sizeof value));
+    read_each(index, 1, [&](int64_t, uint64_t element) { value = element; });
     return value;
   }
   void set_bits(int64_t index, uint64_t value) {
-    std::memcpy(bytes.data() + index * width, &value, std::min<size_t>(width, sizeof value));
+    if (dtype != ISOBIT_F4E2M1) return write_each(index, 1, [=](int64_t) { return value; });
+    std::byte& pair = bytes[index / 2];
+    pair ^= static_cast<std::byte>(((bits(index) ^ value) & 15) << index % 2 * 4);
+  }
+  void copy_element(int64_t index, const Array& source, int64_t source_index) {
+    if (width <= 8) return set_bits(index, source.bits(source_index));
+    std::memcpy(&bytes[index * width], &source.bytes[source_index * width], width);
+  }
+  // The same bytes as a line of real numbers.
+  [[nodiscard]] Array parts() const {
+    return {describe(dtype).part, {is_complex(dtype) ? 2 * count : count}, bytes};
+  }
+  // Calls visit(i, the bits of element first + i).
+  template <class Visit>
+  void read_each(int64_t first, int64_t length, Visit visit) const {
+    with_word([=, start = bytes.data() + first * width](auto word) {
+      for (int64_t at = 0; at < length; ++at) {
+        std::memcpy(&word, start + at * sizeof word, sizeof word);
+        visit(at, word);
+      }
+    });
+  }
+  // Sets element first + i to make(i).
+  template <class Make>
+  void write_each(int64_t first, int64_t length, Make make) {
+    with_word([=, start = bytes.data() + first * width](auto word) {
+      for (int64_t at = 0; at < length; ++at) {
+        word = make(at);
+        std::memcpy(start + at * sizeof word, &word, sizeof word);
+      }
+    });
   }
   [[nodiscard]] Layout layout() const { return contiguous_layout(dtype, shape); }
 
@@ -33,33 +66,27 @@ struct Array {
   int64_t count = 0;
   int64_t width = 0;
   std::vector<std::byte> bytes;
+
+ private:
+  template <class Use>
+  [[gnu::always_inline]] void with_word(Use use) const {
+    switch (width) {
+      case 1: return use(uint8_t{});
+      case 2: return use(uint16_t{});
+      case 4: return use(uint32_t{});
+      default: return use(uint64_t{});
+    }
+  }
 };
+
+inline bool same_bits(const Array& a, const Array& b) {
+  return a.bytes.size() == b.bytes.size() &&
+         (a.bytes.empty() || std::memcmp(a.bytes.data(), b.bytes.data(), a.bytes.size()) == 0);
+}
 
 // Each element's offset in the layout, in elements and in C order.
 std::vector<int64_t> offsets_of(const Layout& layout);
-
-// An IEEE 754 binary format.
-struct FloatFormat {
-  int precision;     // With the hidden bit.
-  int max_exponent;  // Of the largest binade.
-  int bits;
-
-  [[nodiscard]] int min_exponent() const { return 1 - max_exponent; }
-  // Of the smallest subnormal.
-  [[nodiscard]] int least_exponent() const { return min_exponent() - precision + 1; }
-  [[nodiscard]] uint64_t sign() const { return uint64_t{1} << (bits - 1); }
-  [[nodiscard]] uint64_t least_normal() const { return uint64_t{1} << (precision - 1); }
-  [[nodiscard]] uint64_t infinity() const { return sign() - least_normal(); }
-  [[nodiscard]] uint64_t nan() const { return infinity() + least_normal() / 2; }
-
-  [[nodiscard]] double decode(uint64_t pattern) const;
-  // Truncates, and overflows to infinity. Every NaN becomes nan().
-  [[nodiscard]] uint64_t encode(double value) const;
-};
-
-// Nothing unless the dtype is f64, f32, f16 or bf16.
-std::optional<FloatFormat> find_format(Dtype dtype);
-FloatFormat format_of(Dtype dtype);
+int64_t offset_at(const Layout& layout, int64_t index);
 
 // How many steps lie between two elements, of which the larger part counts if they are complex. The
 // two zeros are one step apart, and so are two different NaNs; a NaN is UINT64_MAX from a number.

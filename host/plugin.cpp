@@ -36,6 +36,8 @@ const boost::dll::shared_library& open_for_good(const std::filesystem::path& pat
   return libraries->emplace_back(std::move(library));
 }
 
+}  // namespace
+
 void check_table(const isobit_plugin& table) {
   if (table.abi_major != ISOBIT_ABI_MAJOR) {
     invalid("built for ABI version {}, but this host has version {}", table.abi_major,
@@ -55,8 +57,6 @@ void check_table(const isobit_plugin& table) {
     invalid("its name '{}' must consist of lower-case letters, digits, '_' and '-'", name);
   }
 }
-
-}  // namespace
 
 const isobit_host& host_table() {
   static constexpr isobit_host table{
@@ -111,7 +111,8 @@ Plugin::Plugin(const std::filesystem::path& path, const isobit_plugin& table) : 
   };
   try {
     call_plugin([&] { return table_.describe(sink, this); });
-    if (devices_.empty()) info_.no_device_reason = "the plugin describes no device";
+    if (devices_.empty() && *info_.no_device_reason == '\0')
+      info_.no_device_reason = "the plugin describes no device";
   } catch (const Error& error) {
     devices_.clear();
     info_.no_device_reason = keep(error.what());
@@ -127,6 +128,12 @@ const char* Plugin::keep(const char* text) {
 
 void Plugin::add_device(const isobit_device_info* described) {
   const isobit_device_info info = read_sized(&required(described, "info"));
+  if ((info.flags & ISOBIT_DEVICE_PASSED_OVER) != 0) {
+    const std::string earlier = info_.no_device_reason;
+    info_.no_device_reason =
+        keep((earlier + (earlier.empty() ? "" : "; ") + keep(info.name)).c_str());
+    return;
+  }
   devices_.push_back({fmt::format("{}:{}", info_.name, devices_.size()),
                       {sizeof info, info.flags, keep(info.name), keep(info.vendor), keep(info.type),
                        keep(info.driver)}});

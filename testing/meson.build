@@ -4,21 +4,24 @@ if not catch2.found() or 'cpu' not in plugins
   subdir_done()
 endif
 
+test_programs += broken_plugins
+
 quick_build = ['optimization=0']
 catch_main = static_library('catch_main', 'main.cpp', dependencies: catch2, override_options: quick_build, build_by_default: false)
 
 # The last is a program of its own, because it gives the CPU plugin another host.
 programs = {
-  'api': ['../api/tests/arithmetic_test.cpp'],
+  'api': ['../api/tests/arithmetic_test.cpp', '../api/tests/loose_division_test.cpp', '../api/tests/types_test.cpp'],
+  'no_f64': ['../api/tests/no_f64_test.cpp'],
   'conformance': ['../conformance/tests/right_values_test.cpp', '../conformance/tests/suite_test.cpp', '../plugins/cpu/tests/large_test.cpp'],
-  'host': ['../host/tests/runtime_test.cpp', '../host/tests/validation_test.cpp'],
+  'host': ['../host/tests/runtime_test.cpp', '../host/tests/validation_test.cpp', '../host/tests/view_test.cpp'],
   'cpu': ['../plugins/cpu/tests/kernels_test.cpp'],
 }
 foreach name, sources : programs
   program = executable(
     name + '_test',
     sources,
-    cpp_args: [f'-DTOY_FOLDER="@toy_folder@"', '-DCPU_PLUGIN="@0@"'.format(plugins['cpu'].full_path())],
+    cpp_args: [f'-DTOY_FOLDER="@toy_folder@"', f'-DBROKEN_FOLDER="@broken_folder@"', '-DCPU_PLUGIN="@0@"'.format(plugins['cpu'].full_path())],
     link_with: catch_main,
     dependencies: [catch2, conformance, dl, threads],
     override_options: name == 'cpu' ? ['optimization=1'] : quick_build,
@@ -27,4 +30,18 @@ foreach name, sources : programs
   test_programs += program
   test(name, program, depends: test_programs + plugins['cpu'], timeout: 600)
 endforeach
+if is_variable('ze_test_driver')
+  program = executable(
+    'level_zero_test',
+    '../plugins/level_zero/api.cpp',
+    '../plugins/level_zero/tests/driver_test.cpp',
+    cpp_args: ['-DTEST_DRIVER="@0@"'.format(ze_test_driver.full_path()), f'-DSPIRV_FOLDER="@spirv_folder@"'],
+    link_with: catch_main,
+    dependencies: [catch2, internal, level_zero],
+    override_options: quick_build,
+    build_by_default: false,
+  )
+  test_programs += program
+  test('level_zero', program, depends: [ze_test_driver, spirv_modules])
+endif
 alias_target('test-programs', test_programs)

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "conformance/reports/text.hpp"
 #include "tools/arguments.hpp"
 #include "tools/terminal.hpp"
 
@@ -25,9 +26,10 @@ int list_devices(const Arguments& arguments) {
                                      {"driver", info.driver},
                                      {"path", plugin->path}});
     }
-    if (plugin->device_count > 0) continue;
+    if (*plugin->no_device_reason == '\0') continue;
     const std::string reason =
-        fmt::format("{} has no device: {}", plugin->name, plugin->no_device_reason);
+        fmt::format("{} has no {}device: {}", plugin->name,
+                    plugin->device_count > 0 ? "other " : "", plugin->no_device_reason);
     notes.push_back(reason);
     document["rejected"].push_back(
         {{"path", plugin->path}, {"reason", reason}, {"plugin", plugin->name}});
@@ -41,7 +43,8 @@ int list_devices(const Arguments& arguments) {
     return 0;
   }
   print_table(rows);
-  if (!notes.empty()) print(printable(fmt::format("\n{}", fmt::join(notes, "\n"))));
+  if (!notes.empty()) print("");
+  for (const std::string& note : notes) print(conformance::plain_text(note));
   return 0;
 }
 

@@ -4,11 +4,14 @@
 #include <isobit/catalogue.h>
 
 #include <array>
+#include <functional>
 #include <span>
 
 #include "conformance/cases/cases.hpp"
 
 namespace isobit::conformance {
+
+struct Pattern;
 
 // Collects the cases of one op and dtype.
 class CaseList {
@@ -19,6 +22,7 @@ class CaseList {
 
   [[nodiscard]] std::string_view op() const { return op_.name; }
   [[nodiscard]] Dtype dtype() const { return dtype_; }
+  [[nodiscard]] size_t input_count() const { return op_.required_input_count; }
   [[nodiscard]] std::span<const Dtype> out_dtypes() const {
     return {op_.out_dtypes, op_.out_dtype_count};
   }
@@ -26,7 +30,7 @@ class CaseList {
   // The reference lasts until the next call.
   Case& add(std::string label, std::vector<InputSpec> inputs, Attributes attributes = {}) {
     return all_.emplace_back(
-        Case{op_.name, std::move(label), std::move(inputs), std::move(attributes), dtype_});
+        Case{op_.name, dtype_, std::move(label), std::move(inputs), std::move(attributes), dtype_});
   }
 
   // Calls make(label), which adds a case, for each placement but the dense one.
@@ -50,6 +54,15 @@ class CaseList {
     }
   }
 
+  // Adds a case for each property and each rule of the ABI. make(label, pattern) adds a small dense
+  // one, whose output has more than 16 rows.
+  using MakeSample = std::function<Case&(const std::string& label, const Pattern& pattern)>;
+  void add_properties(const MakeSample& make);
+
+  // At the exhaustive level, adds every input of an elementwise op that has at most 2^32, in
+  // pieces.
+  void add_sweeps(const std::string& prefix, Dtype target);
+
  private:
   const isobit_op_info& op_;
   Dtype dtype_;
@@ -70,6 +83,7 @@ inline constexpr Pattern bell{"bell", Fill::bell, Fill::bell, true};
 inline constexpr Pattern positive{"positive", Fill::positive, Fill::positive, true};
 inline constexpr Pattern cancelling{"cancelling", Fill::cancelling, Fill::mirrored, false};
 inline constexpr Pattern ties{"ties", Fill::ties, Fill::powers, false};
+inline constexpr Pattern subnormal{"subnormal", Fill::subnormal, Fill::bell, true};
 inline constexpr std::array patterns{bell,
                                      positive,
                                      cancelling,
@@ -77,7 +91,7 @@ inline constexpr std::array patterns{bell,
                                      Pattern{"integers", Fill::integers, Fill::integers, true},
                                      Pattern{"wide", Fill::wide, Fill::wide, false},
                                      Pattern{"overflow", Fill::huge, Fill::bell, false},
-                                     Pattern{"subnormal", Fill::subnormal, Fill::bell, true},
+                                     subnormal,
                                      Pattern{"underflow", Fill::tiny, Fill::tiny, false},
                                      Pattern{"zeros", Fill::zeros, Fill::positive, false},
                                      Pattern{"specials", Fill::specials, Fill::specials, false},
@@ -92,8 +106,20 @@ Shape random_shape(Random& random, int64_t most_rank, int64_t most_elements);
 // A shape that broadcasts to the given one.
 Shape random_broadcast(Random& random, Shape shape);
 
-void add_binary_cases(CaseList& list);
+// More than eight of the largest chunk, and odd.
+inline constexpr int64_t split_elements = 140003;
+
+inline bool is_short_float(Dtype dtype) { return find_format(dtype) && dtype != ISOBIT_F64; }
+
+void add_arithmetic_cases(CaseList& list);
 void add_cast_cases(CaseList& list);
+// What those two add for the usual floats.
+void add_binary_cases(CaseList& list);
+void add_float_cast_cases(CaseList& list);
+void add_where_cases(CaseList& list);
+void add_full_cases(CaseList& list);
+void add_concat_cases(CaseList& list);
+void add_take_cases(CaseList& list);
 void add_copy_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);
 void add_matmul_cases(CaseList& list);

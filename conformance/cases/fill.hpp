@@ -30,7 +30,14 @@ class Random {
 };
 
 enum class Fill : uint8_t {
-  bits,       // Any pattern; the only fill for dtypes other than f64, f32, f16 and bf16.
+  bits,       // Any pattern.
+  counting,   // Element i holds (first + i) >> shift.
+  runs,       // With runs of zeros and ones, which make ties, carries, subnormals and NaNs.
+  limits,     // A fixed list of values at the ends of each dtype's range, repeated.
+  any_limit,  // From that list, at random.
+  near_one,   // A few steps from 1 or -1, so that sums of products cancel.
+  indices,    // Below `first`, and if they can be, from -first.
+  // The rest need f64, f32, f16 or bf16.
   bell,       // Around 0, with a deviation near 1.
   positive,   // In [1/2, 3/2).
   integers,   // From -8 to 8.
@@ -58,6 +65,8 @@ struct InputSpec {
   Shape shape;
   Fill fill;
   int64_t axis = -1;  // Of the lines.
+  int64_t first = 0;
+  int shift = 0;
 };
 
 Array make_input(const InputSpec& spec, Random& random);

@@ -30,15 +30,42 @@ isobit_status isobit_find_dtype(const char* name, isobit_dtype* dtype) {
   return guarded([&] { required(dtype, "dtype") = find_dtype(required_text(name, "name")); });
 }
 
-isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype dtype) {
+isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype dtype,
+                              isobit_mode mode) {
   return guarded([&] {
     const CatalogueEntry& entry = find_op(required_text(op, "op"));
-    const isobit_call call{.size = sizeof call, .op = op};
-    const isobit::Layout sample =
-        isobit::contiguous_layout(dtype, isobit::Shape(entry.op().sample_rank, 1));
-    const size_t input_count = entry.info().required_input_count;
-    std::vector<View> operands(input_count, View{.layout = sample});
-    operands.push_back({.layout = infer(call, std::vector(input_count, sample), 1)});
-    const Kernel prepared(find_handle<Device>(device.handle), call, operands, input_count);
+    const std::vector<isobit_attribute> attributes = views_of(entry.op().sample_attributes);
+    const isobit_call call{.size = sizeof call,
+                           .mode = mode,
+                           .op = op,
+                           .attributes = attributes.data(),
+                           .attribute_count = static_cast<uint32_t>(attributes.size())};
+    const size_t input_count = std::max(entry.info().required_input_count, 1U);
+    std::vector<isobit::Layout> layouts;
+    std::vector<View> operands;
+    for (const uint32_t role : std::span(entry.op().roles).first(input_count)) {
+      const std::array by_role{dtype, ISOBIT_BOOL, ISOBIT_I64};
+      layouts.push_back(
+          isobit::contiguous_layout(by_role.at(role), isobit::Shape(entry.op().sample_rank, 1)));
+      operands.push_back({.layout = layouts.back()});
+    }
+    operands.push_back({.layout = infer(call, layouts, 1)});
+    const Kernel prepared(find_handle<Device>(device.handle), read_call(&call), operands,
+                          input_count);
+  });
+}
+
+isobit_status isobit_declared_bound(isobit_device device, const char* op, isobit_dtype dtype,
+                                    isobit_bound* bound) {
+  return guarded([&] {
+    const uint32_t size = required(bound, "bound").size;
+    if (size < ISOBIT_SIZE_THROUGH(isobit_bound, accumulator)) {
+      invalid("bound.size is {}; set it to sizeof(isobit_bound)", size);
+    }
+    if (!is_vendor_op(required_text(op, "op"))) find_op(op);
+    isobit::describe(dtype);
+    isobit_bound found = find_handle<Device>(device.handle)->declared_bound(op, dtype);
+    found.size = std::min<uint32_t>(size, sizeof found);
+    std::memcpy(bound, &found, found.size);
   });
 }

@@ -1,8 +1,11 @@
+#include <cmath>
+
 #include "plugins/gpu/planners.hpp"
 
 namespace isobit::gpu {
 
 void Plan::add(const Limits& limits, Step step) {
+  step.slots = slots;
   for (int64_t left = step.groups; left > 0; left -= step.groups) {
     step.groups = std::min(left, limits.most_groups);
     steps.push_back(step);
@@ -10,9 +13,23 @@ void Plan::add(const Limits& limits, Step step) {
   }
 }
 
-Bindings Plan::bind(const isobit_arguments& arguments) const {
-  return {arguments.inputs[inputs[0]], arguments.inputs[inputs[1]], arguments.inputs[inputs[2]],
-          arguments.outputs[0], workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0]};
+int64_t Plan::local_bytes(Build build) const {
+  // An exchange and the list of `settle`, or the two stages of `multiply`; and single variables.
+  int64_t most = build.group_size * (16 + 2 * SETTLE_ROWS);
+  if (std::ranges::count(steps, "multiply", &Step::kernel) > 0) {
+    const int64_t lines = 2 * std::lround(std::sqrt(build.group_size)) *
+                          (build.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
+    most = std::max<int64_t>(most, 2 * MULTIPLY_TERMS * (lines * 8 + 16));
+  }
+  return most + 64;
+}
+
+Bindings Plan::bind(const Step& step, const isobit_arguments& arguments) const {
+  Bindings bindings;
+  std::ranges::transform(step.slots, bindings.begin(),
+                         [&](plugin::Slot slot) { return slot.bind(arguments); });
+  bindings.back() = workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0];
+  return bindings;
 }
 
 Plan make_plan(const plugin::Problem& problem, const Limits& limits, isobit_mode mode,

@@ -1,4 +1,6 @@
 // The OpenCL plugin: every device of every platform, running the shared launch plans.
+#include <functional>
+
 #include "plugins/gpu/planned_device.hpp"
 #include "plugins/opencl/discovery.hpp"
 #include "plugins/opencl/programs.hpp"
@@ -8,6 +10,12 @@ namespace {
 
 cl_mem memory_of(isobit_binding binding) { return reinterpret_cast<cl_mem>(binding.memory); }
 
+void read_buffer(cl_command_queue queue, isobit_binding source, std::span<std::byte> target) {
+  check(clEnqueueReadBuffer(queue, memory_of(source), CL_TRUE, source.offset, target.size(),
+                            target.data(), 0, nullptr, nullptr),
+        "copy from the device");
+}
+
 class PlannedKernel final : public plugin::Kernel {
  public:
   PlannedKernel(cl_context context, cl_command_queue queue, Programs& programs, gpu::Plan plan,
@@ -16,7 +24,7 @@ class PlannedKernel final : public plugin::Kernel {
     for (const gpu::Step& step : plan_.steps) {
       const std::span<const std::byte> bytes = step.parameter_bytes();
       Loaded& loaded = steps_.emplace_back();
-      loaded.kernel = create<KernelHandle>("find a kernel", clCreateKernel,
+      loaded.kernel = create<KernelHandle>("find the kernel " + step.kernel, clCreateKernel,
                                            programs.get(step.module, build), step.kernel.c_str());
       loaded.parameters = create<MemoryHandle>("store a kernel's parameters", clCreateBuffer,
                                                context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
@@ -40,20 +48,32 @@ class PlannedKernel final : public plugin::Kernel {
   [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes; }
 
   void launch(const isobit_arguments& arguments) const override {
-    const gpu::Bindings bindings = plan_.bind(arguments);
     const std::lock_guard lock(mutex_);
     for (size_t index = 0; index < steps_.size(); ++index) {
+      const gpu::Bindings bindings = plan_.bind(plan_.steps[index], arguments);
       cl_kernel kernel = steps_[index].kernel.get();
       for (cl_uint buffer = 0; buffer < bindings.size(); ++buffer) {
         set_argument(kernel, 2 + 2 * buffer, memory_of(bindings[buffer]));
         set_argument(kernel, 3 + 2 * buffer, bindings[buffer].offset);
       }
       const size_t threads = static_cast<size_t>(plan_.steps[index].groups) * group_size_;
-      check(clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &threads, &group_size_, 0, nullptr,
-                                   nullptr),
-            "launch a kernel");
+      cl_event event = nullptr;
+      const cl_int result = clEnqueueNDRangeKernel(queue_, kernel, 1, nullptr, &threads,
+                                                   &group_size_, 0, nullptr, &event);
+      if (result != CL_SUCCESS) clFinish(queue_);
+      check(result, "launch a kernel");
+      events_[index].reset(event);
     }
     check(clFinish(queue_), "finish the work");
+    // clFinish need not report a kernel that was killed.
+    for (const EventHandle& event : events_) {
+      const auto status =
+          query<cl_int>(clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
+      if (status < 0)
+        throw Error(ISOBIT_DEVICE_LOST,
+                    "a kernel ended abnormally (OpenCL error " + std::to_string(status) + ")");
+    }
+    plan_.raise_fault(arguments, std::bind_front(read_buffer, queue_));
   }
 
  private:
@@ -72,7 +92,8 @@ class PlannedKernel final : public plugin::Kernel {
   gpu::Plan plan_;
   size_t group_size_;
   std::vector<Loaded> steps_;
-  mutable std::mutex mutex_;  // A kernel's arguments are shared between threads.
+  mutable std::vector<EventHandle> events_ = std::vector<EventHandle>(plan_.steps.size());
+  mutable std::mutex mutex_;  // The events and a kernel's arguments are shared between threads.
 };
 
 class Device final : public gpu::PlannedDevice {
@@ -105,9 +126,7 @@ class Device final : public gpu::PlannedDevice {
   }
 
   void read(isobit_binding source, std::span<std::byte> target) override {
-    check(clEnqueueReadBuffer(queue_.get(), memory_of(source), CL_TRUE, source.offset,
-                              target.size(), target.data(), 0, nullptr, nullptr),
-          "copy from the device");
+    read_buffer(queue_.get(), source, target);
   }
 
  private:

@@ -3,8 +3,10 @@
 
 #include <isobit/isobit.h>
 
+#include <isobit/cpp/buffer.hpp>
 #include <isobit/cpp/call.hpp>
 #include <isobit/cpp/device.hpp>
 #include <isobit/cpp/loader.hpp>
 #include <isobit/cpp/ops.hpp>
+#include <isobit/cpp/pending_file.hpp>
 #include <isobit/cpp/tensor.hpp>

@@ -16,7 +16,7 @@ typedef struct isobit_plugin_info {
   const char* version;
   const char* path;
   const isobit_device_info* const* devices; /* Device i has the id NAME:i. */
-  const char* no_device_reason;             /* Empty if there is a device. */
+  const char* no_device_reason; /* Why there is none, or why some are missing; else empty. */
 } isobit_plugin_info;
 
 typedef void (*isobit_plugin_visitor)(void* context, const isobit_plugin_info* plugin);
@@ -34,5 +34,10 @@ ISOBIT_EXPORT isobit_status isobit_load_plugin(const char* path, const isobit_pl
 ISOBIT_EXPORT isobit_status isobit_list_plugins(isobit_plugin_visitor visit_plugin,
                                                 isobit_rejection_visitor visit_rejection,
                                                 void* context);
+
+/* Visits each file that the search would load, in its order, and loads none. A program can then try
+ * each in a process of its own. */
+typedef void (*isobit_path_visitor)(void* context, const char* path);
+ISOBIT_EXPORT isobit_status isobit_list_plugin_files(isobit_path_visitor visit, void* context);
 
 #endif

@@ -29,9 +29,9 @@ def copy(*flags, output="out.npy", **environment):
 
 
 def test_a_program_is_built_once_and_only_when_it_is_needed():
-    assert "building copy" in copy()
+    assert "building move" in copy()
     assert copy(POCL_CACHE_DIR=str(Path("another").absolute())) == ""
-    assert [entry.name.split("_")[0] for entry in ENTRIES.iterdir()] == ["copy"]
+    assert [entry.name.split("_")[0] for entry in ENTRIES.iterdir()] == ["move"]
 
 
 def test_another_device_or_build_has_an_entry_of_its_own():
@@ -82,3 +82,9 @@ def test_processes_that_build_at_once_leave_one_whole_entry():
         list(pool.map(lambda index: copy(output=f"{index}.npy"), range(4)))
     assert len(list(ENTRIES.iterdir())) == 1
     assert copy() == ""
+
+
+def test_a_folder_that_others_can_write_is_not_trusted():
+    copy()
+    ENTRIES.chmod(0o777)
+    assert "building" in copy()

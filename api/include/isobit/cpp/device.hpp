@@ -5,6 +5,7 @@
 
 #include <isobit/cpp/attribute.hpp>
 #include <isobit/cpp/tensor.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -31,10 +32,20 @@ class Device {
     return *result;
   }
 
-  [[nodiscard]] bool supports(const std::string& op, Dtype dtype) const {
-    const isobit_status status = isobit_supports(raw(), op.c_str(), dtype);
+  [[nodiscard]] bool supports(const std::string& op, Dtype dtype,
+                              isobit_mode mode = ISOBIT_EXACT) const {
+    const isobit_status status = isobit_supports(raw(), op.c_str(), dtype, mode);
     if (status != ISOBIT_UNSUPPORTED) check(status);
     return status == ISOBIT_OK;
+  }
+
+  // Nothing where fast mode keeps to the published bound.
+  [[nodiscard]] std::optional<isobit_bound> declared_bound(const std::string& op,
+                                                           Dtype dtype) const {
+    isobit_bound bound{sizeof bound, 0, ISOBIT_NO_DTYPE, 0};
+    check(isobit_declared_bound(raw(), op.c_str(), dtype, &bound));
+    if (bound.accumulator == ISOBIT_NO_DTYPE) return std::nullopt;
+    return bound;
   }
 
   // A tensor in C order whose contents are undefined.
@@ -57,7 +68,15 @@ class Device {
   template <class T, size_t Extent>
   [[nodiscard]] Tensor upload(std::span<T, Extent> values, const Shape& shape) const {
     static_assert(dtype_of<std::remove_const_t<T>> != ISOBIT_NO_DTYPE, "T has no dtype");
-    return upload(dtype_of<std::remove_const_t<T>>, std::as_bytes(values), shape);
+    if constexpr (std::is_same_v<std::remove_const_t<T>, f4e2m1>) {
+      std::vector<std::byte> pairs((values.size() + 1) / 2);
+      for (size_t index = 0; index < values.size(); ++index) {
+        pairs[index / 2] |= static_cast<std::byte>((values[index].bits & 15) << index % 2 * 4);
+      }
+      return upload(ISOBIT_F4E2M1, pairs, shape);
+    } else {
+      return upload(dtype_of<std::remove_const_t<T>>, std::as_bytes(values), shape);
+    }
   }
 
  private:

@@ -12,7 +12,8 @@ namespace {
 const std::deque<CatalogueEntry>& catalogue() {
   static const auto* const entries = [] {
     auto* all = new std::deque<CatalogueEntry>;
-    for (const auto family : {elementwise_ops, move_ops, reduction_ops, matmul_ops, conv2d_ops}) {
+    for (const auto family :
+         {elementwise_ops, function_ops, move_ops, reduction_ops, matmul_ops, conv2d_ops}) {
       for (Op& op : family()) all->emplace_back(std::move(op));
     }
     return all;

@@ -1,6 +1,7 @@
 #include "conformance/oracle/oracle.hpp"
 
 #include "conformance/oracle/exact.hpp"
+#include "conformance/oracle/functions.hpp"
 
 namespace isobit::conformance {
 
@@ -13,6 +14,12 @@ std::vector<int64_t> Call::integers(const std::string& name, std::vector<int64_t
 Answer consult_oracle(const Call& call) {
   static constexpr std::pair<std::string_view, Answer (*)(const Call&)> oracles[] = {
       {"add", answer_elementwise},    {"mul", answer_elementwise},
+      {"sqrt", answer_function},      {"rsqrt", answer_function},
+      {"exp", answer_function},       {"exp2", answer_function},
+      {"log", answer_function},       {"log2", answer_function},
+      {"sin", answer_function},       {"cos", answer_function},
+      {"tanh", answer_function},      {"erf", answer_function},
+      {"sigmoid", answer_function},   {"gelu", answer_function},
       {"cast", answer_elementwise},   {"sub", answer_arithmetic},
       {"div", answer_arithmetic},     {"fma", answer_arithmetic},
       {"maximum", answer_arithmetic}, {"minimum", answer_arithmetic},

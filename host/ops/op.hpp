@@ -50,6 +50,7 @@ struct Op {
 };
 
 std::vector<Op> elementwise_ops();
+std::vector<Op> function_ops();
 std::vector<Op> move_ops();
 std::vector<Op> reduction_ops();
 std::vector<Op> matmul_ops();

@@ -1,5 +1,6 @@
 #include <isobit/arithmetic/hops.h>
 
+#include "plugins/common/functions.hpp"
 #include "plugins/common/pass_builder.hpp"
 
 namespace isobit::plugin {
@@ -160,7 +161,19 @@ constexpr Reader readers[] = {{"copy", read_copy},
                               {"abs", read_unary<MAP_ABS>},
                               {"relu", read_unary<MAP_RELU>},
                               {"floor", read_unary<MAP_FLOOR>},
-                              {"round", read_unary<MAP_ROUND>}};
+                              {"round", read_unary<MAP_ROUND>},
+                              {"sqrt", read_function<ISOBIT_FUNCTION_SQRT>},
+                              {"rsqrt", read_function<ISOBIT_FUNCTION_RSQRT>},
+                              {"exp", read_function<ISOBIT_FUNCTION_EXP>},
+                              {"exp2", read_function<ISOBIT_FUNCTION_EXP2>},
+                              {"log", read_function<ISOBIT_FUNCTION_LOG>},
+                              {"log2", read_function<ISOBIT_FUNCTION_LOG2>},
+                              {"sin", read_function<ISOBIT_FUNCTION_SIN>},
+                              {"cos", read_function<ISOBIT_FUNCTION_COS>},
+                              {"tanh", read_function<ISOBIT_FUNCTION_TANH>},
+                              {"erf", read_function<ISOBIT_FUNCTION_ERF>},
+                              {"sigmoid", read_function<ISOBIT_FUNCTION_SIGMOID>},
+                              {"gelu", read_function<ISOBIT_FUNCTION_GELU>}};
 
 }  // namespace
 

@@ -1,6 +1,8 @@
 // The elementary functions, as passes.
 #pragma once
 
+#include <isobit/arithmetic/functions/function.h>
+
 #include "plugins/common/pass_builder.hpp"
 
 namespace isobit::plugin {

@@ -3,6 +3,7 @@
 #ifndef ISOBIT_PLUGINS_COMMON_MAPS_H
 #define ISOBIT_PLUGINS_COMMON_MAPS_H
 
+#include <isobit/arithmetic/functions/function.h>
 #include <isobit/integers.h>
 
 typedef enum Map {
@@ -32,7 +33,9 @@ typedef enum Map {
   MAP_ABS,
   MAP_FLOOR, /* These three are for floats. */
   MAP_ROUND,
-  MAP_COMPLEX_MUL /* The elements are real and imaginary parts in turn. */
+  MAP_COMPLEX_MUL, /* The elements are real and imaginary parts in turn. */
+  MAP_FUNCTION,    /* Plus a code of <isobit/arithmetic/functions/function.h>. */
+  MAP_LAST_FUNCTION = MAP_FUNCTION + ISOBIT_FUNCTION_COUNT - 1
 } Map;
 
 /* A pass that fails records the lowest failing element. OpenCL 1.2 has atomics of 32 bits only, so

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "plugins/cpu/by_element.hpp"
+#include "plugins/cpu/functions.hpp"
 
 namespace isobit::cpu {
 namespace {
@@ -29,7 +30,11 @@ class PassRunner {
         task_elements_(round_up(context.task_elements(pass_.count), 2)),
         dense_(plugin::is_dense(pass_.output.walk) &&
                std::ranges::all_of(pass_.inputs, plugin::is_dense, &plugin::Elements::walk)) {
-    if (!goes_by_element(pass_.map)) pipeline_.emplace(context.kernels, pass_, stream);
+    if (pass_.map >= MAP_FUNCTION) {
+      function_.emplace(context.kernels, pass_);
+    } else if (!goes_by_element(pass_.map)) {
+      pipeline_.emplace(context.kernels, pass_, stream);
+    }
   }
 
   void run(const Context& context, const isobit_arguments& arguments, uint32_t* record) const {
@@ -40,7 +45,7 @@ class PassRunner {
     std::byte* const output = address_of(pass_.output.slot.bind(arguments));
     const auto task = [&](int64_t index, std::byte* scratch) {
       const Range range = piece_of(pass_.count, task_elements_, index);
-      if (!pipeline_) {
+      if (goes_by_element(pass_.map)) {
         if (const auto failed = map_by_element(pass_, inputs, output, range))
           record_fault(record, *failed);
         return;
@@ -48,7 +53,7 @@ class PassRunner {
       const int64_t step = dense_ ? range.count : staged_elements;
       for (int64_t done = 0; done < range.count; done += step) {
         map_staged(inputs, output, {range.first + done, std::min(step, range.count - done)},
-                   scratch);
+                   scratch, record);
       }
       // Streaming stores are not ordered with the end of the task otherwise.
       std::atomic_thread_fence(std::memory_order_seq_cst);
@@ -58,8 +63,8 @@ class PassRunner {
   }
 
  private:
-  void map_staged(Pipeline::Inputs inputs, std::byte* output, Range range,
-                  std::byte* scratch) const {
+  void map_staged(Pipeline::Inputs inputs, std::byte* output, Range range, std::byte* scratch,
+                  uint32_t* record) const {
     const auto [first, count] = range;
     for (size_t input = 0; input < pass_.inputs.size(); ++input) {
       const Walk& walk = pass_.inputs[input].walk;
@@ -74,18 +79,21 @@ class PassRunner {
     }
     const Walk& walk = pass_.output.walk;
     const int64_t bytes = element_bytes(pass_.output.dtype);
-    if (is_run(walk, first, count)) {
-      pipeline_->run(inputs, output + walk_offset(&walk, first) * bytes, count, true);
-    } else {
-      pipeline_->run(inputs, scratch, count, false);
-      scatter(walk, output, bytes, first, count, scratch);
+    const bool to_memory = is_run(walk, first, count);
+    std::byte* const target = to_memory ? output + walk_offset(&walk, first) * bytes : scratch;
+    if (pipeline_) {
+      pipeline_->run(inputs, target, count, to_memory);
+    } else if (const auto failed = function_->run(inputs[0], target, count)) {
+      record_fault(record, first + *failed);
     }
+    if (!to_memory) scatter(walk, output, bytes, first, count, scratch);
   }
 
   plugin::Pass pass_;
   int64_t task_elements_;
   bool dense_;
   std::optional<Pipeline> pipeline_;
+  std::optional<FunctionMap> function_;
 };
 
 class ElementwiseKernel final : public plugin::Kernel {

@@ -8,6 +8,7 @@ if highway.found()
       'access.cpp',
       'by_element.cpp',
       'elementwise.cpp',
+      'functions.cpp',
       'isa.cpp',
       'memory.cpp',
       'pipeline.cpp',
@@ -17,6 +18,7 @@ if highway.found()
       'reduction.cpp',
       'simd/blocks.cpp',
       'simd/elementwise.cpp',
+      'simd/functions.cpp',
       'simd/product.cpp',
       'simd/sum.cpp',
       # No kernel reads the status flags, and GCC will not turn a branch into vectors otherwise.

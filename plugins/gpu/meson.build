@@ -21,6 +21,7 @@ gpu_dtypes = {
   'bf16': [],
   'by_element': [],
   'cast': words,
+  'functions': ['f64', 'f32'],
   'integers': words,
   'move': words,
   'finish': [],

@@ -35,7 +35,8 @@ Module choose_module(const Pass& pass, MapParameters& parameters) {
   if (!isobit_is_float(dtype)) return {"integers", word(isobit_is_long(dtype))};
   if (dtype == ISOBIT_BF16 && (pass.map == MAP_ADD || pass.map == MAP_MUL))
     return {"bf16", ISOBIT_NO_DTYPE};
-  return {"arithmetic", dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
+  return {pass.map >= MAP_FUNCTION ? "functions" : "arithmetic",
+          dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
 }
 
 }  // namespace

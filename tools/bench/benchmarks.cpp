@@ -38,6 +38,16 @@ Benchmark cast(Dtype from, Dtype to, int64_t count) {
           Work::copy};
 }
 
+Benchmark function(std::string_view op, Dtype dtype, int64_t count) {
+  return {.name = fmt::format("{}/{}/{}", op, dtype_name(dtype), count),
+          .op = std::string(op),
+          .dtype = dtype,
+          .out_dtype = dtype,
+          .inputs = {{count}},
+          .peer_work = Work::function,
+          .positive = op == "log"};
+}
+
 }  // namespace
 
 std::vector<Benchmark> list_benchmarks() {
@@ -70,6 +80,12 @@ std::vector<Benchmark> list_benchmarks() {
     all.push_back(cast(other, ISOBIT_F32, 50 * million));
   }
   all.push_back(cast(ISOBIT_I64, ISOBIT_I32, 50 * million));
+  for (const char* op : {"exp", "log", "sin", "cos", "tanh", "erf"}) {
+    for (const Dtype dtype : {ISOBIT_F32, ISOBIT_F64}) {
+      for (const int64_t count : {10 * million, 400 * million / element_bytes(dtype)})
+        all.push_back(function(op, dtype, count));
+    }
+  }
   for (Benchmark swept :
        {matmul(1, 512), matmul(32, 128), reduction("sum", million), reduction("mean", million)}) {
     swept.name += "/sweep";

@@ -19,6 +19,7 @@ struct Benchmark {
   // Whether it runs, unless told otherwise, with each thread count and chunk size that `conform`
   // tries.
   bool sweeps = false;
+  bool positive = false;  // Whether its input must be.
 };
 
 std::vector<Benchmark> list_benchmarks();

@@ -56,10 +56,12 @@ Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t
       .work = benchmark.peer_work,
       .batches = shape.front(),
       .size = shape.back(),
-      .a = inputs.get(benchmark.dtype, 0, count),
+      .a = inputs.get(benchmark.dtype, benchmark.positive ? Inputs::positive : 0, count),
       .b = inputs.get(benchmark.dtype, std::min<size_t>(benchmark.inputs.size() - 1, 1), count),
       .threads = static_cast<int>(threads == 0 ? cores : std::min(threads, cores)),
-      .gpu = std::stoi(device.id().substr(device.id().find(':') + 1))};
+      .gpu = std::stoi(device.id().substr(device.id().find(':') + 1)),
+      .op = benchmark.op,
+      .dtype = benchmark.dtype};
   if (workload.work == Work::copy) workload.size = static_cast<int64_t>(bytes_moved / 2);
   return workload;
 }
@@ -71,8 +73,9 @@ std::span<const std::byte> Inputs::get(Dtype dtype, size_t input, int64_t count)
   if (array.size() < count) {
     conformance::Random random(input, "bench");
     const Dtype part = describe(dtype).part;
-    const auto fill =
-        conformance::find_format(part) ? conformance::Fill::bell : conformance::Fill::bits;
+    const auto fill = input == positive                ? conformance::Fill::positive
+                      : conformance::find_format(part) ? conformance::Fill::bell
+                                                       : conformance::Fill::bits;
     array = {dtype,
              {count},
              make_input({part, {is_complex(dtype) ? 2 * count : count}, fill}, random).bytes};
@@ -90,7 +93,10 @@ std::vector<Measurement> measure(const Device& device, const Benchmark& benchmar
         tensors.empty() && find_op(benchmark.op).input_roles[0] == ISOBIT_INPUT_MASK;
     const Dtype dtype = is_mask ? ISOBIT_BOOL : benchmark.dtype;
     tensors.push_back(
-        device.upload(dtype, inputs.get(dtype, tensors.size(), element_count(shape)), shape));
+        device.upload(dtype,
+                      inputs.get(dtype, benchmark.positive ? Inputs::positive : tensors.size(),
+                                 element_count(shape)),
+                      shape));
     layouts.push_back(tensors.back().layout());
     bytes_moved += packed_bytes(layouts.back());
   }

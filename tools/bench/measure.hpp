@@ -19,6 +19,8 @@ struct Measurement {
 // Bell-shaped inputs, which are made once.
 class Inputs {
  public:
+  static constexpr size_t positive = SIZE_MAX;  // An input that lies in [1/2, 3/2) instead.
+
   std::span<const std::byte> get(Dtype dtype, size_t input, int64_t count);
 
  private:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <isobit/base.h>
+#include <isobit/dtype.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -13,17 +14,19 @@
 
 namespace isobit::bench {
 
-enum class Work : uint8_t { matmul, sum, copy };
+enum class Work : uint8_t { matmul, sum, copy, function };
 
-// A peer reads `a` and `b` as f32, and keeps its own copy.
+// A peer reads `a` and `b` as f32, or for a function as its dtype, and keeps its own copy.
 struct Workload {
   Work work;
   int64_t batches;  // Of square matrices.
-  int64_t size;     // A matrix's side, a sum's terms, or a copy's bytes.
+  int64_t size;     // A matrix's side, a copy's bytes, or a count of elements.
   std::span<const std::byte> a;
   std::span<const std::byte> b;
   int threads;
   int gpu;
+  std::string op;
+  isobit_dtype dtype;
 };
 
 struct Contender {

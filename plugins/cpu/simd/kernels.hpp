@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "plugins/common/problems.hpp"
+#include "plugins/cpu/simd/functions.hpp"
 
 namespace isobit::cpu {
 
@@ -123,6 +124,7 @@ struct Kernels {
   const BlockKernels* blocks;
   const SumKernels* sum;
   const ProductKernels* product;
+  const FunctionKernels* functions;
 };
 
 // Each takes one of Highway's targets, which must be compiled in.

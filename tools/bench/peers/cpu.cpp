@@ -1,4 +1,4 @@
-// The CPU's peers: oneDNN, a plain SIMD sum and memcpy, each on OpenMP's threads.
+// The CPU's peers: oneDNN, a plain SIMD sum, memcpy and libmvec, each on OpenMP's threads.
 #include <omp.h>
 #include <sys/mman.h>
 
@@ -10,6 +10,7 @@
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "tools/bench/peer.hpp"
+#include "tools/bench/peers/libmvec.hpp"
 
 namespace isobit::bench {
 namespace {
@@ -130,6 +131,21 @@ Contender copy_peer(const Workload& work) {
       });
 }
 
+Contender function_peer(const Workload& work) {
+  const VectorFunction function = find_in_libmvec(work);
+  const int64_t width = std::ssize(work.a) / work.size;
+  return contender("libmvec", work.threads,
+                   [=, x = allocate(work.a.size(), work.a), y = allocate(work.a.size(), work.a),
+                    count = work.size] {
+#pragma omp parallel
+                     {
+                       const auto [first, length] = share_of(count);
+                       function(reinterpret_cast<const std::byte*>(x.get()) + first * width,
+                                reinterpret_cast<std::byte*>(y.get()) + first * width, length);
+                     }
+                   });
+}
+
 }  // namespace
 }  // namespace isobit::bench
 
@@ -137,5 +153,6 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
                       std::vector<isobit::bench::Contender>& peers) {
   using namespace isobit::bench;
   if (workload.work == Work::matmul) return add_matmul_peers(workload, peers);
+  if (workload.work == Work::function) return peers.push_back(function_peer(workload));
   peers.push_back(workload.work == Work::sum ? sum_peer(workload) : copy_peer(workload));
 }

@@ -1,5 +1,5 @@
-// The peers on NVIDIA's GPUs: cuBLAS, CUB and a copy. Like isobit's launch, each waits for its
-// result.
+// The peers on NVIDIA's GPUs: cuBLAS, CUB, a copy and CUDA's functions. Like isobit's launch, each
+// waits for its result.
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
@@ -9,6 +9,7 @@
 
 #include "tools/bench/peer.hpp"
 #include "tools/bench/peers/cub_sum.hpp"
+#include "tools/bench/peers/cuda_functions.hpp"
 
 namespace isobit::bench {
 namespace {
@@ -90,6 +91,16 @@ Contender copy_peer(const Workload& work, const Stream& stream) {
       });
 }
 
+Contender function_peer(const Workload& work, const Stream& stream) {
+  const size_t bytes = work.a.size();
+  return contender("CUDA's own", stream,
+                   [=, op = work.op, in_f64 = work.dtype == ISOBIT_F64, x = allocate(bytes, work.a),
+                    y = allocate(bytes, work.a)] {
+                     return cuda_function(op, in_f64, x.get(), y.get(), static_cast<int64_t>(bytes),
+                                          stream.get());
+                   });
+}
+
 }  // namespace
 }  // namespace isobit::bench
 
@@ -100,9 +111,10 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
   cudaStream_t raw = nullptr;
   check(cudaStreamCreateWithFlags(&raw, cudaStreamNonBlocking));
   const Stream stream(raw, cudaStreamDestroy);
-  const auto make = workload.work == Work::matmul ? matmul_peer
-                    : workload.work == Work::sum  ? sum_peer
-                                                  : copy_peer;
+  const auto make = workload.work == Work::matmul     ? matmul_peer
+                    : workload.work == Work::sum      ? sum_peer
+                    : workload.work == Work::function ? function_peer
+                                                      : copy_peer;
   peers.push_back(make(workload, stream));
   check(cudaDeviceSynchronize());
 }

@@ -11,13 +11,13 @@ namespace {
 using Loop = void (*)(void* function, const std::byte* x, std::byte* y, int64_t bytes);
 
 // Vectors of f32 and of f64 are passed in the same registers.
-#define ISOBIT_LOOP(name, width)                                                           \
-  void name(void* function, const std::byte* x, std::byte* y, int64_t bytes) {             \
-    using Vector = float __attribute__((vector_size(width)));                              \
-    for (int64_t at = 0; at < bytes; at += (width)) {                                      \
-      *reinterpret_cast<Vector*>(y + at) = reinterpret_cast<Vector (*)(Vector)>(function)( \
-          *reinterpret_cast<const Vector*>(x + at));                                       \
-    }                                                                                      \
+#define ISOBIT_LOOP(name, width, attribute)                                                  \
+  [[attribute]] void name(void* function, const std::byte* x, std::byte* y, int64_t bytes) { \
+    using Vector = float __attribute__((vector_size(width)));                                \
+    for (int64_t at = 0; at < bytes; at += (width)) {                                        \
+      *reinterpret_cast<Vector*>(y + at) = reinterpret_cast<Vector (*)(Vector)>(function)(   \
+          *reinterpret_cast<const Vector*>(x + at));                                         \
+    }                                                                                        \
   }
 
 struct Variant {
@@ -26,13 +26,13 @@ struct Variant {
   Loop loop;
 };
 
-ISOBIT_LOOP(loop_of_16, 16)
+ISOBIT_LOOP(loop_of_16, 16, gnu::noinline)
 
 #ifdef __x86_64__
-[[gnu::target("avx2")]] ISOBIT_LOOP(loop_of_32, 32)
-    [[gnu::target("avx512f")]] ISOBIT_LOOP(loop_of_64, 64)
+ISOBIT_LOOP(loop_of_32, 32, gnu::target("avx2"))
+ISOBIT_LOOP(loop_of_64, 64, gnu::target("avx512f"))
 
-        Variant widest_variant() {
+Variant widest_variant() {
   if (__builtin_cpu_supports("avx512f")) return {'e', 64, loop_of_64};
   return __builtin_cpu_supports("avx2") ? Variant{'d', 32, loop_of_32}
                                         : Variant{'b', 16, loop_of_16};

@@ -3,7 +3,7 @@ run_command('ln', '-sfn', 'bench/peers', meson.current_build_dir() / '../../peer
 
 peers = []
 if 'cpu' in plugins
-  peers += shared_module('cpu', 'cpu.cpp', name_prefix: '', dependencies: [internal, onednn, openmp], gnu_symbol_visibility: 'inlineshidden')
+  peers += shared_module('cpu', 'cpu.cpp', 'libmvec.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], gnu_symbol_visibility: 'inlineshidden')
 endif
 
 if 'cuda' in plugins
@@ -11,13 +11,16 @@ if 'cuda' in plugins
   foreach name : ['cublas', 'cudart_static']
     cuda_libraries += cpp.find_library(name, dirs: [cuda_root / 'lib64', cuda_root / 'lib'], required: false, disabler: true)
   endforeach
-  cub_sum = custom_target(
-    input: 'cub_sum.cu',
-    output: 'cub_sum.o',
-    depend_files: 'cub_sum.hpp',
-    command: [nvcc, '-c', '-O2', '-std=c++17', '-Xcompiler=-fPIC', cuda_architectures, gpu_includes, '-o=@OUTPUT@', '@INPUT@'],
-  )
-  cuda_peer = shared_module('cuda', 'cuda.cpp', cub_sum, name_prefix: '', dependencies: [internal, cuda_headers, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
+  cuda_objects = []
+  foreach name : ['cub_sum', 'cuda_functions']
+    cuda_objects += custom_target(
+      input: name + '.cu',
+      output: name + '.o',
+      depend_files: name + '.hpp',
+      command: [nvcc, '-c', '-O2', '-std=c++17', '-Xcompiler=-fPIC', cuda_architectures, gpu_includes, '-o=@OUTPUT@', '@INPUT@'],
+    )
+  endforeach
+  cuda_peer = shared_module('cuda', 'cuda.cpp', cuda_objects, name_prefix: '', dependencies: [internal, cuda_headers, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
   if not is_disabler(cuda_peer)
     peers += cuda_peer
   endif

@@ -9,7 +9,7 @@ import textwrap
 from pathlib import Path
 
 from mpmath import mp  # type: ignore[import-untyped]
-from polynomials import SPLIT_FROM, Real, fit, targets
+from polynomials import Real, fit, targets
 
 FOLDER = Path(__file__).resolve().parents[2] / "api/include/isobit/arithmetic/functions"
 LIMBS = 16
@@ -55,8 +55,8 @@ def horner(name: str, variable: str, coefficients: list[float]) -> list[str]:
     return [f"  isobit_real {name} = {top!r};", *steps]
 
 
-def evaluation(coefficients: list[float]) -> list[str]:
-    if len(coefficients) < SPLIT_FROM:
+def evaluation(coefficients: list[float], is_split: bool) -> list[str]:
+    if not is_split:
         return [*horner("sum", "x", coefficients), "  return sum;"]
     return [
         "  const isobit_real square = x * x;",
@@ -74,7 +74,7 @@ def polynomial_lines() -> list[str]:
             f"\n/* {target.formula}, on [{target.low}, {target.high}].",
             f" * Its relative error is under 2^{int(error * 10) / 10}, roundings included. */",
             f"ISOBIT_INLINE isobit_real isobit_{target.name}_polynomial(isobit_real x) {{",
-            *evaluation(coefficients),
+            *evaluation(coefficients, target.is_split),
             "}",
         ]
     return lines

@@ -18,8 +18,7 @@ TERMS = 128
 # estimate this bounds the terms that are left out.
 REMAINDER = mp.ldexp(1, 21 - TERMS)
 ROUNDOFF = mp.ldexp(1, -53)
-# From this many coefficients, the even and the odd ones are summed apart, to halve the latency.
-SPLIT_FROM = 12
+NARROW_BITS = 43
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,11 @@ class Target:
     high: float
     bits: int  # The relative error must be under 2^-bits.
     coefficient: Callable[[int], Real]
+
+    @property
+    def is_split(self) -> bool:
+        """Summing the even and the odd terms apart halves the latency, but rounds more often."""
+        return self.bits == NARROW_BITS
 
 
 def substitute(series: list[Real], offset: Real, factor: Real) -> list[Real]:
@@ -72,7 +76,7 @@ def error_of(target: Target, series: list[Real], fitted: list[float]) -> Real:
     difference = [c - (fitted[n] if n < len(fitted) else 0) for n, c in enumerate(series)]
     _, approximation = economize(substitute(difference, (low + high) / 2, (high - low) / 2), 0)
     reach = max(-low, high)
-    last = 3 if len(fitted) >= SPLIT_FROM else 1
+    last = 3 if target.is_split else 1
     rounding = sum(
         ((1 + ROUNDOFF) ** (2 * n + last) - 1) * abs(c) * reach**n for n, c in enumerate(fitted)
     )
@@ -134,15 +138,15 @@ def targets() -> list[Target]:
         return numerator / mp.factorial(n)
 
     return [
-        Target("exp2", "(2^x - 1) / x", -0.5, 0.5, 43,
+        Target("exp2", "(2^x - 1) / x", -0.5, 0.5, NARROW_BITS,
                lambda n: over_factorial(mp.ln2 ** (n + 1), n + 1)),
-        Target("log", "2 atanh(s) / s, with x = s^2", 0, 0.0295, 43,
+        Target("log", "2 atanh(s) / s, with x = s^2", 0, 0.0295, NARROW_BITS,
                lambda n: mp.mpf(2) / (2 * n + 1)),
-        Target("sin", "sin(r) / r, with x = r^2", 0, 2.4675, 43,
+        Target("sin", "sin(r) / r, with x = r^2", 0, 2.4675, NARROW_BITS,
                lambda n: over_factorial((-1) ** n, 2 * n + 1)),
-        Target("erf", "erf(a) / a, with x = a^2 - 8", -8, 8, 43, erf_coefficient),
-        Target("mills", "exp(a^2 / 2) Phi(-a), with x = (a - 4) / (a + 8)", -0.5001, 0.5001, 43,
-               mills_series().__getitem__),
+        Target("erf", "erf(a) / a, with x = a^2 - 8", -8, 8, NARROW_BITS, erf_coefficient),
+        Target("mills", "exp(a^2 / 2) Phi(-a), with x = (a - 4) / (a + 8)", -0.5001, 0.5001,
+               NARROW_BITS, mills_series().__getitem__),
         Target("exp_tail", "(exp(x) - 1 - x) / x^2", -0.00136, 0.00136, 52,
                lambda n: over_factorial(1, n + 2)),
         Target("log_tail", "(log(1 + x) - x) / x^2", -0.00139, 0.00139, 52,

@@ -22,32 +22,56 @@ namespace {
 using lanewise::way_count;
 
 constexpr int64_t step_elements = way_count * double_lanes;
-// An estimate's results wait here, so that an input is still there if it must be redone.
 constexpr int64_t block_elements = 256;
 
 // Each takes whole steps, leaves NaN where it does not decide, and returns whether it left any.
 template <class T>
 using Estimator = bool (*)(const T* x, T* y, int64_t count);
 
-template <int function>
-bool estimate(const float* x, float* y, int64_t count) {
-  const NarrowedDoubles tag;
+// Only on these is a step made of whole vectors of f32.
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+using Results = Singles;
+
+HWY_INLINE SingleVector rounded_times(const double* estimates, double factor) {
+  return hn::Combine(Singles(),
+                     round_to_singles(hn::Load(Doubles(), estimates + double_lanes) * wide(factor)),
+                     round_to_singles(hn::Load(Doubles(), estimates) * wide(factor)));
+}
+#else
+using Results = NarrowedDoubles;
+
+HWY_INLINE auto rounded_times(const double* estimates, double factor) {
+  return round_to_singles(hn::Load(Doubles(), estimates) * wide(factor));
+}
+#endif
+
+// A loop of its own, so that the processor need not look as far ahead to keep busy.
+HWY_NOINLINE bool decide(const float* x, const double* estimates, float* y, int64_t count) {
+  const Results tag;
   auto seen = hn::Zero(tag);
-  for (int64_t at = 0; at < count; at += step_elements) {
-    prefetch_far(x + at + 2 * block_elements);
-    lanewise::isobit_real wide_x;
-    ISOBIT_EACH_WAY(way) wide_x.ways[way] = load_widened(x + at + way * double_lanes);
-    const auto value = lanewise::isobit_narrow_estimate(function, wide_x);
-    ISOBIT_EACH_WAY(way) {
-      const auto input = hn::LoadU(tag, x + at + way * double_lanes);
-      const auto low = round_to_singles(value.ways[way] * wide(ISOBIT_NARROW_BELOW));
-      const auto high = round_to_singles(value.ways[way] * wide(ISOBIT_NARROW_ABOVE));
-      const auto open = hn::VecFromMask(tag, hn::Not(hn::And(low == high, input == input)));
-      seen = hn::Or(seen, open);
-      hn::StoreU(hn::Or(low, open), tag, y + at + way * double_lanes);
-    }
+  for (int64_t at = 0; at < count; at += hn::MaxLanes(tag)) {
+    const auto low = rounded_times(estimates + at, ISOBIT_NARROW_BELOW);
+    const auto high = rounded_times(estimates + at, ISOBIT_NARROW_ABOVE);
+    const auto input = hn::LoadU(tag, x + at);
+    const auto open = hn::VecFromMask(tag, hn::Not(hn::And(low == high, input == input)));
+    seen = hn::Or(seen, open);
+    hn::StoreU(hn::Or(low, open), tag, y + at);
   }
   return !hn::AllTrue(tag, seen == seen);
+}
+
+template <int function>
+bool estimate(const float* x, float* y, int64_t count) {
+  HWY_ALIGN std::array<double, block_elements> estimates;
+  for (int64_t at = 0; at < count; at += step_elements) {
+    prefetch_far(x + at + 2 * block_elements);
+    prefetch_near(y + at);
+    lanewise::isobit_real input;
+    ISOBIT_EACH_WAY(way) input.ways[way] = load_widened(x + at + way * double_lanes);
+    const auto value = lanewise::isobit_narrow_estimate(function, input);
+    ISOBIT_EACH_WAY(way) hn::Store(value.ways[way], Doubles(), &estimates[at + way * double_lanes]);
+  }
+  return decide(x, estimates.data(), y, count);
 }
 
 template <int function>
@@ -98,10 +122,13 @@ bool estimate_block(Estimator<T> estimator, const T* x, T* y, int64_t count) {
 template <class T, class Bits>
 int64_t apply_tiers(Estimator<T> estimator, int function, isobit_dtype dtype, const T* x, T* y,
                     int64_t count) {
-  HWY_ALIGN std::array<T, block_elements> block;
+  HWY_ALIGN std::array<T, block_elements> spare;
   for (int64_t first = 0; first < count; first += block_elements) {
     const int64_t size = std::min(block_elements, count - first);
-    const bool any_open = estimate_block(estimator, x + first, block.data(), size);
+    // An input must still be there if it is redone, and a ragged end takes a whole step.
+    const bool is_direct = x != y && size == block_elements;
+    T* const block = is_direct ? y + first : spare.data();
+    const bool any_open = estimate_block(estimator, x + first, block, size);
     for (int64_t at = 0; any_open && at < size; ++at) {
       if (block[at] == block[at]) continue;
       const uint64_t bits =
@@ -109,7 +136,7 @@ int64_t apply_tiers(Estimator<T> estimator, int function, isobit_dtype dtype, co
       if (bits == ISOBIT_UNDECIDED) return first + at;
       block[at] = std::bit_cast<T>(static_cast<Bits>(bits));
     }
-    std::copy_n(block.begin(), size, y + first);
+    if (!is_direct) std::copy_n(block, size, y + first);
   }
   return count;
 }

@@ -159,8 +159,11 @@ ISOBIT_INLINE isobit_paired isobit_paired_erf(isobit_real x) {
                                                  slope, isobit_pair_of(r, 0.0), rise * sum);
   const isobit_real error =
       isobit_tail_error(rise * (isobit_real_abs(w) + z), pair.high * ISOBIT_TWO_TO(-96));
-  const isobit_paired y = {pair, error, isobit_flip_sign(1.0, x, 63)};
-  return isobit_only_if_less(ISOBIT_TWO_TO(-900), a, y);
+  /* GCC would copy a whole pair of vectors in pieces of 16 bytes, and halve the speed. */
+  const isobit_paired y = {isobit_pair_of(pair.high, pair.low),
+                           isobit_if_less(ISOBIT_TWO_TO(-900), a, error, ISOBIT_NOT_A_NUMBER),
+                           isobit_flip_sign(1.0, x, 63)};
+  return y;
 }
 
 ISOBIT_INLINE isobit_paired isobit_paired_estimate(int function, isobit_real x) {

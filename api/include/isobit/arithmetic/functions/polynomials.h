@@ -10,41 +10,44 @@
 /* (2^x - 1) / x, on [-0.5, 0.5].
  * Its relative error is under 2^-43.2, roundings included. */
 ISOBIT_INLINE isobit_real isobit_exp2_polynomial(isobit_real x) {
-  isobit_real sum = 1.020590594966105e-07;
-  sum = isobit_mul_add(sum, x, 1.325522588388635e-06);
-  sum = isobit_mul_add(sum, x, 1.5252672922171308e-05);
-  sum = isobit_mul_add(sum, x, 0.00015403455848056116);
-  sum = isobit_mul_add(sum, x, 0.001333355820079878);
-  sum = isobit_mul_add(sum, x, 0.009618129159408056);
-  sum = isobit_mul_add(sum, x, 0.05550410866465165);
-  sum = isobit_mul_add(sum, x, 0.24022650695812972);
-  sum = isobit_mul_add(sum, x, 0.6931471805599462);
-  return sum;
+  const isobit_real square = x * x;
+  isobit_real even = 1.020590594966105e-07;
+  even = isobit_mul_add(even, square, 1.5252672922171308e-05);
+  even = isobit_mul_add(even, square, 0.001333355820079878);
+  even = isobit_mul_add(even, square, 0.05550410866465165);
+  even = isobit_mul_add(even, square, 0.6931471805599462);
+  isobit_real odd = 1.325522588388635e-06;
+  odd = isobit_mul_add(odd, square, 0.00015403455848056116);
+  odd = isobit_mul_add(odd, square, 0.009618129159408056);
+  odd = isobit_mul_add(odd, square, 0.24022650695812972);
+  return isobit_mul_add(odd, x, even);
 }
 
 /* 2 atanh(s) / s, with x = s^2, on [0, 0.0295].
  * Its relative error is under 2^-45.0, roundings included. */
 ISOBIT_INLINE isobit_real isobit_log_polynomial(isobit_real x) {
-  isobit_real sum = 0.19612091965201714;
-  sum = isobit_mul_add(sum, x, 0.22173979128538837);
-  sum = isobit_mul_add(sum, x, 0.2857217251830779);
-  sum = isobit_mul_add(sum, x, 0.39999994831186686);
-  sum = isobit_mul_add(sum, x, 0.6666666667977896);
-  sum = isobit_mul_add(sum, x, 1.999999999999946);
-  return sum;
+  const isobit_real square = x * x;
+  isobit_real even = 0.22173979128538837;
+  even = isobit_mul_add(even, square, 0.39999994831186686);
+  even = isobit_mul_add(even, square, 1.999999999999946);
+  isobit_real odd = 0.19612091965201714;
+  odd = isobit_mul_add(odd, square, 0.2857217251830779);
+  odd = isobit_mul_add(odd, square, 0.6666666667977896);
+  return isobit_mul_add(odd, x, even);
 }
 
 /* sin(r) / r, with x = r^2, on [0, 2.4675].
  * Its relative error is under 2^-43.5, roundings included. */
 ISOBIT_INLINE isobit_real isobit_sin_polynomial(isobit_real x) {
-  isobit_real sum = 1.5411297843832448e-10;
-  sum = isobit_mul_add(sum, x, -2.503027412790739e-08);
-  sum = isobit_mul_add(sum, x, 2.755695308211462e-06);
-  sum = isobit_mul_add(sum, x, -0.00019841266685352525);
-  sum = isobit_mul_add(sum, x, 0.008333333320371525);
-  sum = isobit_mul_add(sum, x, -0.16666666666466956);
-  sum = isobit_mul_add(sum, x, 0.9999999999999497);
-  return sum;
+  const isobit_real square = x * x;
+  isobit_real even = 1.5411297843832448e-10;
+  even = isobit_mul_add(even, square, 2.755695308211462e-06);
+  even = isobit_mul_add(even, square, 0.008333333320371525);
+  even = isobit_mul_add(even, square, 0.9999999999999497);
+  isobit_real odd = -2.503027412790739e-08;
+  odd = isobit_mul_add(odd, square, -0.00019841266685352525);
+  odd = isobit_mul_add(odd, square, -0.16666666666466956);
+  return isobit_mul_add(odd, x, even);
 }
 
 /* erf(a) / a, with x = a^2 - 8, on [-8, 8].

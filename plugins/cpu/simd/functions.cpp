@@ -5,6 +5,7 @@
 #include <isobit/arithmetic/functions.h>
 
 #include <bit>
+#include <cmath>
 #include <utility>
 
 #include "plugins/cpu/simd/targets.hpp"
@@ -130,7 +131,7 @@ int64_t apply_tiers(Estimator<T> estimator, int function, isobit_dtype dtype, co
     T* const block = is_direct ? y + first : spare.data();
     const bool any_open = estimate_block(estimator, x + first, block, size);
     for (int64_t at = 0; any_open && at < size; ++at) {
-      if (block[at] == block[at]) continue;
+      if (!std::isnan(block[at])) continue;
       const uint64_t bits =
           isobit_function_later_tiers(function, dtype, std::bit_cast<Bits>(x[first + at]));
       if (bits == ISOBIT_UNDECIDED) return first + at;

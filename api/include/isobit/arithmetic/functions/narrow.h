@@ -26,8 +26,8 @@ ISOBIT_INLINE isobit_real isobit_narrow_log(isobit_real x, double of_two, double
   const isobit_real s = (m - 1.0) / (m + 1.0);
   const isobit_real y =
       isobit_mul_add(s * of_e, isobit_log_polynomial(s * s), isobit_exponent_of(x) * of_two);
-  /* x - x is NaN for an infinity. */
-  return isobit_if_less(x - x, x, y, ISOBIT_NOT_A_NUMBER);
+  /* x * 0 is NaN for an infinity. */
+  return isobit_if_less(x * 0.0, x, y, ISOBIT_NOT_A_NUMBER);
 }
 
 /* sin(x), or cos(x) as sin(x + pi / 2). */

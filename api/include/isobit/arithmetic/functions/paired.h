@@ -90,8 +90,8 @@ ISOBIT_INLINE isobit_paired isobit_paired_log(isobit_real x) {
   sum.low = sum.low + isobit_mul_add(e, ISOBIT_LN2_PIECE_1, value.low) + tail;
   const isobit_real rest = isobit_real_abs(sum.high) * ISOBIT_TWO_TO(-80);
   const isobit_paired y = {sum, isobit_tail_error(tail, rest), 1.0};
-  /* x - x is NaN for an infinity. */
-  return isobit_only_if_less(x - x + ISOBIT_TWO_TO(-1022), x, y);
+  /* x * 0 is NaN for an infinity. */
+  return isobit_only_if_less(x * 0.0 + ISOBIT_TWO_TO(-1022), x, y);
 }
 
 ISOBIT_INLINE isobit_paired isobit_paired_log2(isobit_real x) {

@@ -50,8 +50,14 @@ void add_function_cases(CaseList& list) {
     add_listed(list, "threshold", inputs_at_thresholds);
     list.add_sweeps("", dtype);
   }
-  // Layouts and properties do not depend on the function, so one serves.
-  if (list.op() != "exp") return;
+  // Layouts and properties do not depend on the function, so one serves. The others split zeros,
+  // since a device without f64 would take seconds over anything else.
+  const bool stands_for_all = list.op() == "exp";
+  if (dtype == ISOBIT_F32) {
+    add("threads", {split_elements}, stands_for_all ? Fill::wide : Fill::zeros).property =
+        Property::threads;
+  }
+  if (!stands_for_all) return;
   add("scalar", {}, Fill::bell);
   add("empty", {3, 0, 2}, Fill::bell);
   add("in-place", run, Fill::halfway).property = Property::in_place;
@@ -59,7 +65,6 @@ void add_function_cases(CaseList& list) {
     return add(label, {3, 7, 20}, Fill::bell);
   });
   if (dtype != ISOBIT_F32) return;
-  add("threads", {split_elements}, Fill::bell).property = Property::threads;
   list.add_properties([&](const std::string& label, const Pattern&) -> Case& {
     return add(label, {21, 13}, Fill::wide);
   });

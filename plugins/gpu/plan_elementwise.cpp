@@ -35,7 +35,8 @@ Module choose_module(const Pass& pass, MapParameters& parameters) {
   if (!isobit_is_float(dtype)) return {"integers", word(isobit_is_long(dtype))};
   const bool is_half = dtype == ISOBIT_F16 || dtype == ISOBIT_BF16;
   if (is_half && (pass.map == MAP_ADD || pass.map == MAP_MUL)) return {"halves", dtype};
-  return {"arithmetic", dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
+  return {pass.map >= MAP_FUNCTION ? "functions" : "arithmetic",
+          dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ TEST_CASE("mismatched shapes are refused with the values") {
   refused("matmul", {{2, 3, 4}, {3, 4, 2}}, {}, "batch");
   refused("matmul", {{}, {4}}, {}, "scalar");
   refused("matmul", {{3, 4}, {4, 2}, {3}}, {}, "bias is 3");
-  refused("add", {{3, 4}, {3}}, {}, "a is 3x4 but b is 3");
+  refused("add", {{3, 4}, {3}}, {}, "the inputs are 3x4 and 3");
   refused("add", {{3}}, {}, "takes the inputs a, b");
   refused("conv2d", {{1, 4, 5, 5}, {2, 3, 3, 3}}, {}, "needs 4 channels");
   refused("conv2d", {{1, 4, 5, 5}, {2, 4, 3, 3}}, {{"dilation", 3}}, "does not fit");

@@ -59,6 +59,7 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         "concat a.npy a.npy --set axis=1",
         "cast a.npy --out-dtype f4e2m1",
         "take a.npy indices.npy",
+        "sin a.npy",
         "sum a.npy --set axis=1",
         "mean long.npy --chunk 1024",
         "matmul long.npy long.npy --chunk 1024",

@@ -37,6 +37,11 @@ Attribute parse_attribute(const std::string& op, const std::string& name, const 
   if (info->type != ISOBIT_ATTRIBUTE_REALS) {
     refuse(fmt::format("{}: {} takes whole numbers, such as 1 or 0,2, not '{}'", op, name, text));
   }
+  if (!integers && parse_list<uint64_t>(text)) {
+    refuse(fmt::format(
+        "{}: {} is past the largest i64, and f64 would round it; give it as an input file", op,
+        text));
+  }
   if (const auto reals = parse_list<double>(text)) return {name, *reals};
   refuse(fmt::format("{}: {} takes a number, such as 1.5, not '{}'", op, name, text));
 }

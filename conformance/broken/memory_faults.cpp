@@ -59,6 +59,13 @@ std::vector<Fault> memory_faults() {
              }
              a = contiguous_layout(a.dtype, shape_of(a));
            }},
+      {.name = "ignored_strides_in_i32",
+       .where = "div/i32/*",
+       .edit_plan =
+           [](Plan& plan) {
+             Layout& a = plan.inputs[0];
+             a = contiguous_layout(a.dtype, shape_of(a));
+           }},
       {"assumed_alignment", "add/*",
        [](Launch& launch) {
          launch.inputs[0].offset -= launch.inputs[0].offset % 16;

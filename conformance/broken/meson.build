@@ -54,6 +54,7 @@ faults = [
   'ignored_option',
   'ignored_bad_index',
   'ignored_strides',
+  'ignored_strides_in_i32',
   'inexact_for_three_rows',
   'kept_request',
   'leaked_flush_to_zero',

@@ -22,6 +22,7 @@ class CaseList {
 
   [[nodiscard]] std::string_view op() const { return op_.name; }
   [[nodiscard]] Dtype dtype() const { return dtype_; }
+  [[nodiscard]] bool is_thorough() const { return level_ != Level::quick; }
   [[nodiscard]] size_t input_count() const { return op_.required_input_count; }
   [[nodiscard]] std::span<const Dtype> out_dtypes() const {
     return {op_.out_dtypes, op_.out_dtype_count};

@@ -50,11 +50,14 @@ void add_function_cases(CaseList& list) {
     add_listed(list, "threshold", inputs_at_thresholds);
     list.add_sweeps("", dtype);
   }
-  // Layouts and properties do not depend on the function, so one serves. The others split zeros,
-  // since a device without f64 would take seconds over anything else.
-  const bool stands_for_all = list.op() == "exp";
+  Case& spread = add("spread", {5, 7, 4}, Fill::any_limit);
+  spread.placement = Placement::spread;
+  spread.property = Property::environment;
+  // At the quick level, one function stands for the others. They split zeros, since a device
+  // without f64 would take seconds over anything else.
+  const bool stands_for_all = list.is_thorough() || list.op() == "exp";
   if (dtype == ISOBIT_F32) {
-    add("threads", {split_elements}, stands_for_all ? Fill::wide : Fill::zeros).property =
+    add("threads", {split_elements}, list.op() == "exp" ? Fill::wide : Fill::zeros).property =
         Property::threads;
   }
   if (!stands_for_all) return;
@@ -64,7 +67,7 @@ void add_function_cases(CaseList& list) {
   list.add_placements("bell", [&](const std::string& label) -> Case& {
     return add(label, {3, 7, 20}, Fill::bell);
   });
-  if (dtype != ISOBIT_F32) return;
+  if (!list.is_thorough() && dtype != ISOBIT_F32) return;
   list.add_properties([&](const std::string& label, const Pattern&) -> Case& {
     return add(label, {21, 13}, Fill::wide);
   });

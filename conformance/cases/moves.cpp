@@ -9,15 +9,16 @@ template <class Make>
 void add_layouts(CaseList& list, Make make) {
   make("short", {3, 5, 7}).suits_fast = true;
   make("long", {21, 3, 44});
-  // One dtype of each size.
+  make("spread", {4, 5, 8}).placement = Placement::spread;
+  // At the quick level, one dtype of each size stands for the others.
   constexpr std::array sizes{ISOBIT_F4E2M1, ISOBIT_U8,  ISOBIT_F16,
                              ISOBIT_F32,    ISOBIT_I64, ISOBIT_C128};
-  if (std::ranges::count(sizes, list.dtype()) == 0) return;
+  if (!list.is_thorough() && std::ranges::count(sizes, list.dtype()) == 0) return;
   make("empty", {3, 2, 0});
   list.add_placements("short", [&](const std::string& label) -> Case& {
     return make(label, {4, 5, 8});
   });
-  if (list.dtype() != ISOBIT_F32) return;
+  if (!list.is_thorough() && list.dtype() != ISOBIT_F32) return;
   make("threads", {201, 7, 101}).property = Property::threads;
   list.add_properties([&](const std::string& label, const Pattern&) -> Case& {
     return make(label, {21, 3, 5});

@@ -104,6 +104,8 @@ Outcome judge(const Array& output, const Answer& answer, isobit_mode mode,
     outcome.message =
         fmt::format("{} of {} outputs are wrong; element {} is {}, {} {}, {} ULP away", wrong,
                     output.size(), first->index, first->actual, fault, first->expected, first->ulp);
+    if (mode == ISOBIT_FAST && declared && !rule.bounded())
+      outcome.message += "; no bound can be declared for this op and dtype";
   }
   if (!any_differs) {
     outcome.status = Status::failed;

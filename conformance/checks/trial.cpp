@@ -94,7 +94,7 @@ void Trial::expect_right(const Array& output, const Sample& given, const std::st
 void Trial::expect_same(const Array& output, const std::string& when) const {
   if (same_bits(output, first)) return;
   Outcome found = judge(output, {first}, ISOBIT_EXACT, {});
-  name_inputs(*found.mismatch, sample.call);
+  if (found.mismatch) name_inputs(*found.mismatch, sample.call);
   throw Violation("the bits change " + when + ": " + found.message, found.mismatch);
 }
 

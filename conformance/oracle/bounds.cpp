@@ -34,8 +34,15 @@ double published_radius(const Terms& terms, Dtype dtype, FloatFormat output) {
                    {last_place(output, 1) / 2, last_place(output, 0) / 2}, 0);
 }
 
+static FloatFormat accumulator_of(const isobit_bound& bound) {
+  if (const auto format = find_format(bound.accumulator)) return *format;
+  throw Error(ISOBIT_INVALID_ARGUMENT, "the declared accumulator is " +
+                                           dtype_name(bound.accumulator) +
+                                           ", but must be f64, f32, f16 or bf16");
+}
+
 DeclaredBound::DeclaredBound(const isobit_bound& bound, Dtype output)
-    : accumulator_(format_of(bound.accumulator)),
+    : accumulator_(accumulator_of(bound)),
       output_(format_of(output)),
       flushes_((bound.flags & ISOBIT_BOUND_FLUSHES_SUBNORMALS) != 0) {}
 

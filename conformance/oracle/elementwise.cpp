@@ -52,6 +52,10 @@ Terms two_terms(const Term& x, const Term& y) {
 }
 
 const Map maps[] = {{"add", mpfr_add, sweep<std::plus<double>{}>, two_terms},
+                    {"sub", mpfr_sub, sweep<std::minus<double>{}>,
+                     [](const Term& x, const Term& y) {
+                       return two_terms(x, {-y.value, y.subnormal});
+                     }},
                     {"mul", mpfr_mul, sweep<std::multiplies<double>{}>,
                      [](const Term& x, const Term& y) {
                        return one_term(x.value * y.value, x.subnormal || y.subnormal);

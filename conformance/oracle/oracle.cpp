@@ -20,7 +20,7 @@ Answer consult_oracle(const Call& call) {
       {"sin", answer_function},       {"cos", answer_function},
       {"tanh", answer_function},      {"erf", answer_function},
       {"sigmoid", answer_function},   {"gelu", answer_function},
-      {"cast", answer_elementwise},   {"sub", answer_arithmetic},
+      {"cast", answer_elementwise},   {"sub", answer_elementwise},
       {"div", answer_arithmetic},     {"fma", answer_arithmetic},
       {"maximum", answer_arithmetic}, {"minimum", answer_arithmetic},
       {"less", answer_arithmetic},    {"less_equal", answer_arithmetic},

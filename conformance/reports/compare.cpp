@@ -39,9 +39,12 @@ StoredReport read_report(const std::string& path) {
     for (const nlohmann::json& device : report.at("devices")) {
       const std::string source = path + " " + device.at("id").get<std::string>();
       for (const nlohmann::json& test : device.at("cases")) {
-        if (test.at("mode") != "exact" || test.at("digest").is_null()) continue;
+        const nlohmann::json& digest = test.at("digest");
+        if (test.at("mode") != "exact" ||
+            (digest.is_null() && test.value("status", "") != "failed"))
+          continue;
         stored.digests[test.at("name").get<std::string>()].emplace_back(
-            source, test.at("digest").get<std::string>());
+            source, digest.is_null() ? "failed" : digest.get<std::string>());
       }
     }
     return stored;

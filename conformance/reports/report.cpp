@@ -86,7 +86,8 @@ std::string DeviceResult::threads_note() const {
   for (const Outcome& outcome : outcomes) most = std::max(most, outcome.least_tasks);
   if (!most) return "";
   if (*most > 0) return "the host's pool ran its tasks, with each thread count and chunk size";
-  return "the plugin or its driver owns them, so only the settings passed to it and the number of "
+  return "the host's pool was not used, so only the settings passed to the plugin and the number "
+         "of "
          "callers were varied";
 }
 
@@ -132,7 +133,9 @@ std::string Report::reproduce(const DeviceResult& device, const Case& test) cons
   if (selection.level != Level::quick)
     command += fmt::format(" --level {}", level_name(selection.level));
   if (selection.ulp_limit) command += fmt::format(" --max-ulp {}", *selection.ulp_limit);
-  for (const std::string& glob : selection.required) command += " --require " + shell_word(glob);
+  for (const std::string& glob : selection.required) {
+    if (matches(glob, test.name())) command += " --require " + shell_word(glob);
+  }
   return command + fmt::format(" --seed {} --filter {}", selection.seed, shell_word(test.name()));
 }
 

@@ -19,6 +19,7 @@ CAUGHT_BY = [
     ("inexact_for_three_rows", "matmul/f32/exact/batch", "last 3 of a batch"),
     ("lost_last_term", "sum/f32/fast/bell-short-rows", "beyond the bound"),
     ("ignored_bad_index", "take/f32/exact/out-of-range", "was not refused"),
+    ("ignored_strides_in_i32", "div/i32/exact/spread", "outputs are wrong"),
     ("lost_nan", "matmul/f32/exact/relu-specials", "expected nan"),
     ("negative_nan", "mul/f32/exact/edges", "0xffc00000"),
     ("wrong_zero", "sum/f32/exact/zeros-short-rows", "is -0 (0x80000000), expected 0"),

@@ -79,7 +79,7 @@ def test_the_json_says_what_was_checked_and_with_what(cpu):
 
 def test_the_report_says_when_the_plugin_owns_the_threads():
     words = ["conform", "--plugin", TOYS / "isobit_toy.so", "--filter=add/f32/exact/threads"]
-    assert "its driver owns them" in isobit(*words).stdout
+    assert "the host's pool was not used" in isobit(*words).stdout
 
 
 def test_junit_counts_nothing_as_a_pass_that_is_none():

@@ -27,7 +27,8 @@ Shape resolve_shape(Shape shape, const Layout& layout) {
   const auto open = std::ranges::find(shape, -1);
   if (open != shape.end()) {
     *open = 1;
-    *open = element_count(shape) == 0 ? 1 : element_count(layout) / element_count(shape);
+    if (element_count(shape) == 0) invalid("in {}, -1 could stand for any size", asked);
+    *open = element_count(layout) / element_count(shape);
   }
   if (element_count(shape) != element_count(layout)) {
     invalid("{} has {} elements, which do not make {}", text_of(layout), element_count(layout),

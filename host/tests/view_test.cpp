@@ -54,6 +54,7 @@ TEST_CASE("a view that cannot be is refused with its cause") {
   CHECK(is_refused([&] { return x.transpose({1, -1}); }, "listed twice"));
   CHECK(is_refused([&] { return x.broadcast({3}); }, "does not broadcast"));
   CHECK(is_refused([&] { return x.reshape({4, -1}); }, "6 elements"));
+  CHECK(is_refused([&] { return x.narrow(0, 0, 0).reshape({-1, 0}); }, "any size"));
   CHECK(is_refused([&] { return x.reshape({-1, -1}); }, "negative size"));
 }
 

@@ -3,7 +3,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import TOYS, digests, isobit, isobit_json, refusal
+from harness import TOYS, broken, digests, isobit, isobit_json, refusal
 
 
 def test_the_cpu_passes_every_case_of_every_op_and_dtype(cpu):
@@ -40,6 +40,19 @@ def test_a_run_that_checks_nothing_does_not_pass():
     isobit("conform", "--plugin", TOYS / "isobit_toy.so", "--filter", "sum/f16/*", status=1)
     assert "matches no case" in refusal("conform", "--device", "cpu", "--filter", "summ/*")
     assert "unknown device" in refusal("conform", "--device", "tpu")
+
+
+def test_a_requirement_that_would_not_run_is_refused():
+    words = ["conform", "--device=cpu", "--mode=fast", "--require=matmul/f32/exact/*"]
+    assert "matches no case that would run" in refusal(*words)
+
+
+def test_a_case_that_crashed_differs_from_one_that_passed(cpu):
+    Path("cpu.json").write_text(json.dumps(cpu))
+    words = ["conform", *broken("crash"), "--filter=add/f32/exact/s*", "--json"]
+    Path("crash.json").write_text(isobit(*words, status=1).stdout)
+    result = isobit_json("compare", "cpu.json", "crash.json", status=1)
+    assert [case["name"] for case in result["cases"]] == ["add/f32/exact/short"]
 
 
 def test_each_device_takes_the_options_that_it_knows():

@@ -114,6 +114,7 @@ def test_the_moves_agree_with_numpy():
         ("concat", [np.ones((1, 2)), np.ones((1, 3))], "input 1 is 1x3"),
         ("concat", [[1], [1], [1.0]], "input 2 is f64"),
         ("full --set value=1", [], "shape must be set"),
+        (f"full --set shape=2 --set value={2**63 + 1} --out-dtype u64", [], "would round it"),
         ("full --set shape=2", [], "either as an input"),
         ("full --set shape=2 --set value=300 --out-dtype u8", [], "does not fit in u8"),
     ],

@@ -6,7 +6,8 @@
 #include <isobit/tensor.h>
 
 /* Keeps `length` places along an axis, from `start`; a negative one counts from the end. A view of
- * f4e2m1 must start at a whole byte. */
+ * f4e2m1 must start at a whole byte; as an output it owns its last byte, and clears a spare nibble.
+ */
 ISOBIT_EXPORT isobit_status isobit_view_narrow(isobit_tensor* tensor, int64_t axis, int64_t start,
                                                int64_t length);
 

@@ -1,6 +1,6 @@
 /* The extension "isobit.bounds": what fast mode does on hardware that cannot keep to the published
  * bounds. `isobit conform` holds a plugin to what it declares (docs/conformance.md). No declaration
- * loosens exact mode. */
+ * loosens exact mode, nor an op for which that page derives no bound. */
 #ifndef ISOBIT_EXTENSIONS_BOUNDS_H
 #define ISOBIT_EXTENSIONS_BOUNDS_H
 
@@ -15,8 +15,8 @@
 typedef struct isobit_bound {
   uint32_t size;
   uint32_t flags;
-  /* The float type that products and partial sums are rounded to, in either direction. Inputs are
-   * not narrowed before they are multiplied. */
+  /* f64, f32, f16 or bf16: the type that products and partial sums are rounded to, in either
+   * direction. Inputs are not narrowed before they are multiplied. */
   isobit_dtype accumulator;
   /* The largest error, in last places of the sum of the terms' magnitudes, as the coarser of the
    * accumulator and the output holds it. */

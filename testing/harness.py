@@ -63,7 +63,8 @@ def cpu():
 
 
 def assert_agrees_with(cpu, *flags):
-    report = isobit_json("conform", "--require", "*", *flags)
+    # Tests already run side by side, and each job would build the same kernels.
+    report = isobit_json("conform", "--require", "*", "--jobs=1", *flags)
     assert digests(report)
     assert digests(report).items() <= digests(cpu).items()
     return report["devices"][0]

@@ -35,7 +35,7 @@ def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, m
     ("device", "build"),
     [
         (["--local-mem-size", "65536"], "f64_256"),
-        (["--max-wgsize", "100", "--local-mem-size", "2000"], "no_f64_16"),
+        (["--max-wgsize", "100", "--local-mem-size", "5000"], "no_f64_16"),
     ],
     ids=["large-groups", "small-device"],
 )

@@ -215,7 +215,8 @@ void check_refusals(Trial& trial) {
     const size_t named = message.find("index ");
     if (named == std::string::npos ||
         std::strtoll(&message[named + 6], nullptr, 10) != refused[mended]) {
-      throw Violation("the first wrong element is at " + element + " but the error is: " + message);
+      throw Violation(
+          fmt::format("the first wrong element is at {} but the error is: {}", element, message));
     }
   }
   trial.expect_same(trial.operands.run(trial.kernel), "after a launch that failed");

@@ -96,6 +96,7 @@ HWY_INLINE T compute(T x, T y, T z) {
     return on_integers<map>(x, y, z);
   } else {
     const T result = on_floats<map>(x, y, z);
+    // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN.
     return result != result ? Traits<T>::nan() : result;
   }
 }

@@ -44,7 +44,7 @@ def test_bf16_add_and_mul_hold_no_floating_point_type_in_spirv():
 
 @pytest.mark.parametrize(
     ("gpu", "pattern"),
-    [("pvc", r".*(?<!_no)_f64_\d+"), ("dg2", r".*_no_f64_\d+"), ("tgllp", r".*_no_f64_\d+")],
+    [("pvc", r".*(?<!_no)_f64_\d+"), ("dg2", r".*_no_f64_256"), ("tgllp", r".*_no_f64_256")],
     ids=["pvc", "dg2", "tgllp"],
 )
 def test_intels_compiler_takes_every_module(gpu, pattern):

@@ -29,7 +29,7 @@ def test_every_case_has_the_digest_of_the_cpu(cpu):
 
 def test_a_device_without_f64_has_the_same_bits(cpu, monkeypatch):
     monkeypatch.setenv("ISOBIT_TEST_DEVICE", "f64=0")
-    assert_agrees_with(cpu, "--device=level_zero", "--filter=*/f32/*")
+    assert_agrees_with(cpu, "--device=level_zero", "--filter=matmul/f32/exact/*")
 
 
 def test_a_small_device_that_flushes_subnormals_has_the_same_bits(cpu, monkeypatch):

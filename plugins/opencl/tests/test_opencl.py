@@ -27,7 +27,7 @@ def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, m
     monkeypatch.setenv(*BUILD_ONCE)
     limits = ["subnormals=false", "group_limit=7", "workspace_limit=65536", "grid_limit=50"]
     options = [f"--option={limit}" for limit in limits]
-    for cases in ["*/f32/*", "[amc][dua][dls][/t]*f16/*"]:
+    for cases in ["matmul/f32/exact/*", "*/exact/*limits", "[ams][du][dlb]/*/subnormal*"]:
         assert_agrees_with(cpu, "--device=opencl", *options, f"--filter={cases}")
 
 

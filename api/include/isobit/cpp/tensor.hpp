@@ -69,8 +69,11 @@ class Tensor {
       std::vector<T> values;
       for (int64_t index = 0; index < size(); ++index) {
         const auto byte = std::to_integer<uint8_t>(bytes[index / per_byte]);
-        values.push_back(
-            T(static_cast<uint8_t>(per_byte == 1 ? byte : byte >> index % 2 * 4 & 15)));
+        if constexpr (per_byte == 1) {
+          values.push_back(byte != 0);
+        } else {
+          values.push_back({static_cast<uint8_t>(byte >> index % 2 * 4 & 15)});
+        }
       }
       return values;
     } else {

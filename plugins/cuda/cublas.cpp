@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstring>
 
+#include "plugins/cuda/vendor_types.hpp"
+
 namespace isobit::cuda {
 namespace {
 
@@ -48,11 +50,6 @@ cublasComputeType_t compute_type(Dtype dtype) {
 }
 
 }  // namespace
-
-cudaDataType_t cuda_type(Dtype dtype) {
-  constexpr std::array types{CUDA_R_64F, CUDA_R_32F, CUDA_R_16F, CUDA_R_16BF};
-  return types.at(dtype - ISOBIT_F64);
-}
 
 Cublas::Cublas(const Context& context) {
   may_emulate();

@@ -9,8 +9,6 @@
 
 namespace isobit::cuda {
 
-cudaDataType_t cuda_type(Dtype dtype);
-
 // A batch of products of row-major matrices.
 struct Gemm {
   struct Operand {

@@ -4,6 +4,8 @@
 
 #include <deque>
 
+#include "plugins/cuda/vendor_types.hpp"
+
 namespace isobit::cuda {
 namespace {
 
@@ -86,12 +88,6 @@ class Descriptor {
 
 // Those of x, w and the output.
 constexpr std::array<int64_t, 3> tensor_ids{1, 2, 3};
-
-cudnnDataType_t cudnn_type(Dtype dtype) {
-  constexpr std::array types{CUDNN_DATA_DOUBLE, CUDNN_DATA_FLOAT, CUDNN_DATA_HALF,
-                             CUDNN_DATA_BFLOAT16};
-  return types.at(dtype - ISOBIT_F64);
-}
 
 bool keeps_the_bound(const Descriptor& configuration, Dtype dtype) {
   const Descriptor engine(CUDNN_BACKEND_ENGINE_DESCRIPTOR);

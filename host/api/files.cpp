@@ -39,6 +39,21 @@ std::pair<std::string_view, std::optional<std::string_view>> split_name(std::str
   return {path.substr(0, end), path.substr(end + 1)};
 }
 
+// Fills `pairs` from the elements at `first`, which take a byte each in the file.
+void read_nibbles(const InputFile& file, const StoredTensor& stored, uint64_t first,
+                  std::span<std::byte> pairs) {
+  std::vector<uint8_t> bytes(2 * pairs.size());
+  file.read(stored.offset + first, bytes.data(),
+            std::min<uint64_t>(bytes.size(), element_count(stored.layout) - first));
+  const auto wrong = std::ranges::find_if(bytes, [](uint8_t byte) { return byte > 15; });
+  if (wrong != bytes.end()) {
+    invalid("byte {} of its data is {:#x}, which is no {}: that has four bits",
+            first + (wrong - bytes.begin()), *wrong, dtype_name(stored.layout.dtype));
+  }
+  for (size_t at = 0; at < pairs.size(); ++at)
+    pairs[at] = static_cast<std::byte>(bytes[2 * at] | bytes[2 * at + 1] << 4);
+}
+
 View load(const std::shared_ptr<Device>& device, std::string_view path, Dtype raw_dtype) {
   const auto [file_name, tensor_name] = split_name(path);
   const Format& format = format_of(file_name);
@@ -46,7 +61,11 @@ View load(const std::shared_ptr<Device>& device, std::string_view path, Dtype ra
   const StoredTensor stored = format.read_header(file, {tensor_name, raw_dtype});
   View view = View::allocate(device, stored.layout);
   for_each_piece(packed_bytes(stored.layout), [&](uint64_t offset, std::span<std::byte> piece) {
-    file.read(stored.offset + offset, piece.data(), piece.size());
+    if (stored.unpacked) {
+      read_nibbles(file, stored, 2 * offset, piece);
+    } else {
+      file.read(stored.offset + offset, piece.data(), piece.size());
+    }
     for (size_t at = 0; stored.swap_bytes > 1 && at < piece.size(); at += stored.swap_bytes) {
       std::ranges::reverse(piece.subspan(at, stored.swap_bytes));
     }

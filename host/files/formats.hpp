@@ -21,6 +21,7 @@ struct StoredTensor {
   Layout layout;  // In C or Fortran order.
   uint64_t offset;
   size_t swap_bytes = 1;  // In a big-endian file, the size of the numbers.
+  bool unpacked = false;  // Each element of four bits has a byte of its own.
 };
 
 struct NamedLayout {

@@ -118,7 +118,7 @@ Dtype dtype_of_code(std::string_view code, Dtype raw_dtype) {
     invalid("it holds raw bytes ('{}'), as ml_dtypes saves them; name their type, as in --as bf16",
             code);
   }
-  if (describe(raw_dtype).bits < 8 || code.substr(1) != std::to_string(element_bytes(raw_dtype))) {
+  if (code.substr(1) != std::to_string(element_bytes(raw_dtype))) {
     invalid("it holds raw elements of {} byte(s), which cannot be {}, of {} bits", code.substr(1),
             dtype_name(raw_dtype), describe(raw_dtype).bits);
   }
@@ -154,7 +154,9 @@ StoredTensor read_npy_header(const InputFile& file, const Selection& selection) 
     const int parts = describe(dtype).type_class == ISOBIT_CLASS_COMPLEX ? 2 : 1;
     stored.swap_bytes = static_cast<size_t>(element_bytes(dtype) / parts);
   }
-  file.expect_data(stored.offset, packed_bytes(stored.layout));
+  stored.unpacked = describe(dtype).bits < 8;
+  file.expect_data(stored.offset,
+                   stored.unpacked ? element_count(stored.layout) : packed_bytes(stored.layout));
   return stored;
 }
 

@@ -3,6 +3,7 @@ import os
 import struct
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 from harness import isobit, refusal
@@ -52,6 +53,24 @@ def test_npy_is_read_in_every_version_order_and_byte_order(array, version):
         np.lib.format.write_array(file, array, version)
     expected = array.astype(array.dtype.newbyteorder("<"))
     np.testing.assert_array_equal(copied("a b é.NPY"), expected, strict=True)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", [(), (0,), (3, 5, 7), (3, 2796203)])
+def test_f4_is_read_from_a_byte_for_each_element(shape, order):
+    codes = np.random.default_rng(0).integers(0, 16, shape, np.uint8)
+    array = np.array(codes.view(ml_dtypes.float4_e2m1fn), order=order)
+    np.save("x.npy", array)
+    isobit("run", "cast", "x.npy", "--as", "f4e2m1", "--out-dtype", "f16", "-o", "out.npy")
+    assert np.load("out.npy").tobytes() == array.astype(np.float16).tobytes()
+    assert np.load("out.npy").shape == shape
+
+
+def test_bytes_that_are_no_f4_are_refused():
+    np.save("x.npy", np.array([0, 0, 1], ml_dtypes.float8_e4m3fn))
+    assert "byte 2 of its data is 0x38" in refusal("run", "copy", "x.npy", "--as", "f4e2m1")
+    np.save("x.npy", np.zeros(2, ml_dtypes.bfloat16))
+    assert "cannot be f4e2m1" in refusal("run", "copy", "x.npy", "--as", "f4e2m1")
 
 
 def test_safetensors_are_chosen_by_name_and_written_as_output():

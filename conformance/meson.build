@@ -27,6 +27,7 @@ conformance_core = static_library(
   'oracle/functions.cpp',
   'oracle/matmul.cpp',
   'oracle/oracle.cpp',
+  'oracle/random.cpp',
   'oracle/reduction.cpp',
   dependencies: conformance_needs,
 )
@@ -42,6 +43,7 @@ conformance = declare_dependency(
     'cases/matmul.cpp',
     'cases/moves.cpp',
     'cases/properties.cpp',
+    'cases/random.cpp',
     'cases/reduction.cpp',
     'checks/abi_rules.cpp',
     'checks/check.cpp',

@@ -12,8 +12,8 @@ namespace {
 const std::deque<CatalogueEntry>& catalogue() {
   static const auto* const entries = [] {
     auto* all = new std::deque<CatalogueEntry>;
-    for (const auto family :
-         {elementwise_ops, function_ops, move_ops, reduction_ops, matmul_ops, conv2d_ops}) {
+    for (const auto family : {elementwise_ops, function_ops, move_ops, random_ops, reduction_ops,
+                              matmul_ops, conv2d_ops}) {
       for (Op& op : family()) all->emplace_back(std::move(op));
     }
     return all;
@@ -36,6 +36,14 @@ void check_value(const isobit_attribute& given, const isobit_attribute_info& inf
     if (!integral || given.count != 1 || (integers_of(given)[0] & ~1) != 0) {
       invalid("{} must be true or false", given.name);
     }
+  } else if (info.type == ISOBIT_ATTRIBUTE_UNSIGNED) {
+    const bool is_signed = given.type == ISOBIT_ATTRIBUTE_INTEGERS;
+    if ((!is_signed && given.type != info.type) || given.count != 1 ||
+        (is_signed && integers_of(given)[0] < 0)) {
+      invalid("{} must be one whole number from 0 to {}", given.name, UINT64_MAX);
+    }
+  } else if (given.type == ISOBIT_ATTRIBUTE_UNSIGNED) {
+    invalid("{} is given as a u64, but its integers are i64", given.name);
   } else if (info.type == ISOBIT_ATTRIBUTE_REALS) {
     if (!integral && given.type != info.type) invalid("{} must be a number", given.name);
   } else if (given.type != info.type) {
@@ -113,6 +121,7 @@ Dtype CatalogueEntry::check_input_dtypes(std::span<const Layout> inputs) const {
 Resolution CatalogueEntry::resolve(std::span<const Layout> inputs,
                                    std::span<const isobit_attribute> attributes,
                                    Dtype out_dtype) const {
+  if (op_.inputs.empty() && !inputs.empty()) invalid("takes no inputs, but got {}", inputs.size());
   if (inputs.size() < info_.required_input_count ||
       (inputs.size() > info_.input_count && !op_.variadic)) {
     invalid("takes the inputs {}{}, but got {}", fmt::join(op_.inputs, ", "),

@@ -23,6 +23,7 @@ host_library = shared_library(
   'ops/matmul.cpp',
   'ops/moves.cpp',
   'ops/op.cpp',
+  'ops/random.cpp',
   'ops/reduction.cpp',
   'plugin.cpp',
   'process.cpp',

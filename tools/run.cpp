@@ -30,6 +30,12 @@ Attribute parse_attribute(const std::string& op, const std::string& name, const 
     if (text == "false" || text == "False" || text == "0") return {name, false};
     refuse(fmt::format("{}: {} is true or false, not '{}'", op, name, text));
   }
+  if (info->type == ISOBIT_ATTRIBUTE_UNSIGNED) {
+    const auto values = parse_list<uint64_t>(text);
+    if (values && values->size() == 1) return {name, values->front()};
+    refuse(fmt::format("{}: {} takes one whole number from 0 to {}, not '{}'", op, name, UINT64_MAX,
+                       text));
+  }
   const auto integers = parse_list<int64_t>(text);
   // -0 is no integer.
   if (integers && (info->type != ISOBIT_ATTRIBUTE_REALS || text.find("-0") == std::string::npos))

@@ -182,6 +182,33 @@ std::vector<Fault> arithmetic_faults() {
            return format.is_nan(bits) ? bits | format.sign() : bits;
          });
        }},
+      // As accurate, but not the recipe: the same points, by way of their polar form.
+      {"normal_from_libm", "random_normal/f32/*",
+       [](Launch& launch) {
+         launch.good();
+         const Elements output = launch.output();
+         for (int64_t index = 0; index + 1 < output.size(); index += 2) {
+           const auto radius =
+               static_cast<float>(std::hypot(output.get(index), output.get(index + 1)));
+           const double angle = std::atan2(output.get(index + 1), output.get(index));
+           output.set(index, radius * std::cos(angle));
+           output.set(index + 1, radius * std::sin(angle));
+         }
+       }},
+      {"random_in_memory_order", "random_uniform/*",
+       [](Launch& launch) {
+         launch.good();
+         const Elements output = launch.output();
+         std::vector<uint64_t> stream;
+         std::vector<std::byte*> places;
+         for (int64_t index = 0; index < output.size(); ++index) {
+           stream.push_back(output.bits(index));
+           places.push_back(output.address(index));
+         }
+         std::ranges::sort(places);
+         for (size_t index = 0; index < places.size(); ++index)
+           std::memcpy(places[index], &stream[index], output.width());
+       }},
       {"wrong_zero", "sum/*",
        [](Launch& launch) {
          launch.sum([](std::span<const double> terms) {

@@ -123,6 +123,7 @@ void add_full_cases(CaseList& list);
 void add_concat_cases(CaseList& list);
 void add_take_cases(CaseList& list);
 void add_copy_cases(CaseList& list);
+void add_random_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);
 void add_matmul_cases(CaseList& list);
 void add_conv2d_cases(CaseList& list);

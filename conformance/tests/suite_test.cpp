@@ -75,7 +75,9 @@ TEST_CASE("each thread case is really split, and workers run some of it") {
   uint64_t after = 0;
   isobit_count_tasks(nullptr, &before);
   for (const Case& test : list_cases(Level::quick, 0)) {
-    if (test.property != Property::threads || test.dtype() != ISOBIT_F32) continue;
+    const isobit_op_info& op = find_op(test.op);
+    const bool takes_f32 = std::count(op.dtypes, op.dtypes + op.dtype_count, ISOBIT_F32) > 0;
+    if (test.property != Property::threads || (takes_f32 && test.dtype() != ISOBIT_F32)) continue;
     const Oracle oracle = [&](Detail) { return consult_oracle(test.make_call(0)); };
     // A fast product's tiles are fixed, and there may be as few as four.
     const uint64_t least = test.mode == ISOBIT_FAST ? 4 : thread_counts.back();

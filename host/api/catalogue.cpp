@@ -35,12 +35,14 @@ isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype
   return guarded([&] {
     const CatalogueEntry& entry = find_op(required_text(op, "op"));
     const std::vector<isobit_attribute> attributes = views_of(entry.op().sample_attributes);
+    const bool has_inputs = entry.info().input_count > 0;
     const isobit_call call{.size = sizeof call,
                            .mode = mode,
                            .op = op,
                            .attributes = attributes.data(),
-                           .attribute_count = static_cast<uint32_t>(attributes.size())};
-    const size_t input_count = std::max(entry.info().required_input_count, 1U);
+                           .attribute_count = static_cast<uint32_t>(attributes.size()),
+                           .out_dtype = has_inputs ? ISOBIT_NO_DTYPE : dtype};
+    const size_t input_count = has_inputs ? std::max(entry.info().required_input_count, 1U) : 0;
     std::vector<isobit::Layout> layouts;
     std::vector<View> operands;
     for (const uint32_t role : std::span(entry.op().roles).first(input_count)) {

@@ -52,6 +52,7 @@ struct Op {
 std::vector<Op> elementwise_ops();
 std::vector<Op> function_ops();
 std::vector<Op> move_ops();
+std::vector<Op> random_ops();
 std::vector<Op> reduction_ops();
 std::vector<Op> matmul_ops();
 std::vector<Op> conv2d_ops();
@@ -69,6 +70,10 @@ inline isobit_attribute_info flag_attribute(const char* name, const char* summar
 
 inline isobit_attribute_info integers_attribute(const char* name, const char* summary) {
   return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_INTEGERS, name, summary};
+}
+
+inline isobit_attribute_info unsigned_attribute(const char* name, const char* summary) {
+  return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_UNSIGNED, name, summary};
 }
 
 inline isobit_attribute_info reals_attribute(const char* name, const char* summary) {

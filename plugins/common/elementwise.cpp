@@ -2,6 +2,7 @@
 
 #include "plugins/common/functions.hpp"
 #include "plugins/common/pass_builder.hpp"
+#include "plugins/common/random.hpp"
 
 namespace isobit::plugin {
 namespace {
@@ -141,39 +142,43 @@ struct Reader {
   std::array<std::string_view, 2> attributes{};
 };
 
-constexpr Reader readers[] = {{"copy", read_copy},
-                              {"where", read_where},
-                              {"full", read_full, {"bits"}},
-                              {"concat", read_concat, {"axis"}},
-                              {"take", read_take, {"axis"}},
-                              {"cast", read_cast, {"saturate", "checked"}},
-                              {"add", read_arithmetic<MAP_ADD>},
-                              {"sub", read_arithmetic<MAP_SUB>},
-                              {"mul", read_arithmetic<MAP_MUL>},
-                              {"div", read_arithmetic<MAP_DIV>},
-                              {"fma", read_arithmetic<MAP_FMA>},
-                              {"maximum", read_arithmetic<MAP_MAXIMUM>},
-                              {"minimum", read_arithmetic<MAP_MINIMUM>},
-                              {"less", read_arithmetic<MAP_LESS>},
-                              {"less_equal", read_arithmetic<MAP_LESS_EQUAL>},
-                              {"equal", read_equal},
-                              {"neg", read_unary<MAP_NEG>},
-                              {"abs", read_unary<MAP_ABS>},
-                              {"relu", read_unary<MAP_RELU>},
-                              {"floor", read_unary<MAP_FLOOR>},
-                              {"round", read_unary<MAP_ROUND>},
-                              {"sqrt", read_function<ISOBIT_FUNCTION_SQRT>},
-                              {"rsqrt", read_function<ISOBIT_FUNCTION_RSQRT>},
-                              {"exp", read_function<ISOBIT_FUNCTION_EXP>},
-                              {"exp2", read_function<ISOBIT_FUNCTION_EXP2>},
-                              {"log", read_function<ISOBIT_FUNCTION_LOG>},
-                              {"log2", read_function<ISOBIT_FUNCTION_LOG2>},
-                              {"sin", read_function<ISOBIT_FUNCTION_SIN>},
-                              {"cos", read_function<ISOBIT_FUNCTION_COS>},
-                              {"tanh", read_function<ISOBIT_FUNCTION_TANH>},
-                              {"erf", read_function<ISOBIT_FUNCTION_ERF>},
-                              {"sigmoid", read_function<ISOBIT_FUNCTION_SIGMOID>},
-                              {"gelu", read_function<ISOBIT_FUNCTION_GELU>}};
+constexpr Reader readers[] = {
+    {"copy", read_copy},
+    {"where", read_where},
+    {"full", read_full, {"bits"}},
+    {"concat", read_concat, {"axis"}},
+    {"take", read_take, {"axis"}},
+    {"cast", read_cast, {"saturate", "checked"}},
+    {"random_bits", read_random<MAP_RANDOM_BITS>, {"seed", "offset"}},
+    {"random_uniform", read_random<MAP_RANDOM_UNIFORM>, {"seed", "offset"}},
+    {"random_normal", read_random<MAP_RANDOM_NORMAL>, {"seed", "offset"}},
+    {"add", read_arithmetic<MAP_ADD>},
+    {"sub", read_arithmetic<MAP_SUB>},
+    {"mul", read_arithmetic<MAP_MUL>},
+    {"div", read_arithmetic<MAP_DIV>},
+    {"fma", read_arithmetic<MAP_FMA>},
+    {"maximum", read_arithmetic<MAP_MAXIMUM>},
+    {"minimum", read_arithmetic<MAP_MINIMUM>},
+    {"less", read_arithmetic<MAP_LESS>},
+    {"less_equal", read_arithmetic<MAP_LESS_EQUAL>},
+    {"equal", read_equal},
+    {"neg", read_unary<MAP_NEG>},
+    {"abs", read_unary<MAP_ABS>},
+    {"relu", read_unary<MAP_RELU>},
+    {"floor", read_unary<MAP_FLOOR>},
+    {"round", read_unary<MAP_ROUND>},
+    {"sqrt", read_function<ISOBIT_FUNCTION_SQRT>},
+    {"rsqrt", read_function<ISOBIT_FUNCTION_RSQRT>},
+    {"exp", read_function<ISOBIT_FUNCTION_EXP>},
+    {"exp2", read_function<ISOBIT_FUNCTION_EXP2>},
+    {"log", read_function<ISOBIT_FUNCTION_LOG>},
+    {"log2", read_function<ISOBIT_FUNCTION_LOG2>},
+    {"sin", read_function<ISOBIT_FUNCTION_SIN>},
+    {"cos", read_function<ISOBIT_FUNCTION_COS>},
+    {"tanh", read_function<ISOBIT_FUNCTION_TANH>},
+    {"erf", read_function<ISOBIT_FUNCTION_ERF>},
+    {"sigmoid", read_function<ISOBIT_FUNCTION_SIGMOID>},
+    {"gelu", read_function<ISOBIT_FUNCTION_GELU>}};
 
 }  // namespace
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plugins/common/maps.h"
+#include "plugins/common/stream.h"
 #include "plugins/common/walk.h"
 
 namespace isobit::plugin {
@@ -45,6 +46,12 @@ struct Pass {
   // The second input of a take holds indices below `limit`, which add a step along this walk.
   Walk taken{};
   int64_t limit = 0;
+  uint64_t seed = 0;
+  StreamPlace start{};  // Of the first random element.
+
+  [[nodiscard]] bool is_random() const {
+    return map >= MAP_RANDOM_BITS && map <= MAP_RANDOM_NORMAL;
+  }
 };
 
 // An error that depends on the data.

@@ -34,7 +34,11 @@ typedef enum Map {
   MAP_FLOOR, /* These three are for floats. */
   MAP_ROUND,
   MAP_COMPLEX_MUL, /* The elements are real and imaginary parts in turn. */
-  MAP_FUNCTION,    /* Plus a code of <isobit/arithmetic/functions/function.h>. */
+  /* These have no input, and go in C order. */
+  MAP_RANDOM_BITS,
+  MAP_RANDOM_UNIFORM,
+  MAP_RANDOM_NORMAL,
+  MAP_FUNCTION, /* Plus a code of <isobit/arithmetic/functions/function.h>. */
   MAP_LAST_FUNCTION = MAP_FUNCTION + ISOBIT_FUNCTION_COUNT - 1
 } Map;
 

@@ -37,6 +37,9 @@ class PassBuilder {
   Operand scratch(Dtype dtype, std::span<const int64_t> shape);
   // All have one shape. The reference lasts until the next call.
   Pass& add(Map map, const std::vector<Operand>& inputs, const Operand& output);
+  Pass& add_in_c_order(Map map, const std::vector<Operand>& inputs, const Operand& output) {
+    return add_along(last_first(output.rank), map, inputs, output);
+  }
   // The same for a pass that can fail. It goes in C order, so that its index means something.
   Pass& add_failing(Map map, const std::vector<Operand>& inputs, const Operand& output,
                     Fault fault);

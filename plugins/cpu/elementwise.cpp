@@ -4,6 +4,7 @@
 
 #include "plugins/cpu/by_element.hpp"
 #include "plugins/cpu/functions.hpp"
+#include "plugins/cpu/random.hpp"
 
 namespace isobit::cpu {
 namespace {
@@ -32,6 +33,8 @@ class PassRunner {
                std::ranges::all_of(pass_.inputs, plugin::is_dense, &plugin::Elements::walk)) {
     if (pass_.map >= MAP_FUNCTION) {
       function_.emplace(context.kernels, pass_);
+    } else if (pass_.is_random()) {
+      random_.emplace(context.kernels, pass_, stream);
     } else if (!goes_by_element(pass_.map)) {
       pipeline_.emplace(context.kernels, pass_, stream);
     }
@@ -83,6 +86,8 @@ class PassRunner {
     std::byte* const target = to_memory ? output + walk_offset(&walk, first) * bytes : scratch;
     if (pipeline_) {
       pipeline_->run(inputs, target, count, to_memory);
+    } else if (random_) {
+      random_->run(range, target, to_memory);
     } else if (const auto failed = function_->run(inputs[0], target, count)) {
       record_fault(record, first + *failed);
     }
@@ -94,6 +99,7 @@ class PassRunner {
   bool dense_;
   std::optional<Pipeline> pipeline_;
   std::optional<FunctionMap> function_;
+  std::optional<RandomMap> random_;
 };
 
 class ElementwiseKernel final : public plugin::Kernel {

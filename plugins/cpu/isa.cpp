@@ -45,8 +45,8 @@ Kernels kernels_for(std::string_view isa) {
     known = known || name == isa;
     if (!available(target)) continue;
     if (name == isa)
-      return {elementwise_kernels(target), block_kernels(target), sum_kernels(target),
-              product_kernels(target), function_kernels(target)};
+      return {elementwise_kernels(target), block_kernels(target),   random_kernels(target),
+              sum_kernels(target),         product_kernels(target), function_kernels(target)};
     choices.append(choices.empty() ? "" : ", ").append(name);
   }
   const auto refusal = [&](isobit_status status, const char* cause) {

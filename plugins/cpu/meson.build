@@ -12,6 +12,7 @@ if highway.found()
       'isa.cpp',
       'memory.cpp',
       'pipeline.cpp',
+      'random.cpp',
       'product.cpp',
       'product_operands.cpp',
       'product_redo.cpp',
@@ -19,6 +20,7 @@ if highway.found()
       'simd/blocks.cpp',
       'simd/elementwise.cpp',
       'simd/functions.cpp',
+      'simd/random.cpp',
       'simd/product.cpp',
       'simd/sum.cpp',
       # No kernel reads the status flags, and GCC will not turn a branch into vectors otherwise.

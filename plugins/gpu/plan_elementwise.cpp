@@ -39,6 +39,18 @@ Module choose_module(const Pass& pass, MapParameters& parameters) {
           dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
 }
 
+Step random_step(const Pass& pass, MapParameters parameters, const Limits& limits) {
+  const int64_t per_group =
+      limits.group_size * RANDOM_BLOCKS * elements_per_block(pass.output.dtype);
+  if (plugin::is_dense(pass.output.walk) && pass.start.element == 0)
+    parameters.plain_groups = pass.count / per_group;
+  return {{"random", ISOBIT_NO_DTYPE},
+          "random_values",
+          0,
+          divide_up(pass.start.element + pass.count, per_group),
+          parameters};
+}
+
 }  // namespace
 
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits) {
@@ -52,13 +64,19 @@ Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits) 
                              .limit = pass.limit,
                              .fault = problem.fault ? problem.fault->offset : 0,
                              .output = stream_of(pass.output),
-                             .taken = pass.taken};
+                             .taken = pass.taken,
+                             .seed = pass.seed,
+                             .start = pass.start};
     bool dense = plugin::is_dense(pass.output.walk);
     plan.slots.fill(pass.output.slot);
     for (size_t input = 0; input < pass.inputs.size(); ++input) {
       parameters.inputs[input] = stream_of(pass.inputs[input]);
       plan.slots.at(input) = pass.inputs[input].slot;
       dense = dense && plugin::is_dense(pass.inputs[input].walk);
+    }
+    if (pass.is_random()) {
+      plan.add(limits, random_step(pass, parameters, limits));
+      continue;
     }
     const Module module = choose_module(pass, parameters);
     const bool lean = module.file == "cast" || module.file == "halves";

@@ -4,6 +4,7 @@ With --check it changes nothing, and fails if a header is not what it would writ
 """
 
 import argparse
+import struct
 import sys
 import textwrap
 from pathlib import Path
@@ -15,13 +16,15 @@ FOLDER = Path(__file__).resolve().parents[2] / "api/include/isobit/arithmetic/fu
 LIMBS = 16
 # Reducing the largest f64 reads this far.
 TWO_OVER_PI_LIMBS = 50
+# Of each series of random_normal, in f32.
+SINGLE_TERMS = 5
 
 
 def header(name: str, summary: str, include: str, lines: list[str]) -> tuple[Path, str]:
     guard = f"ISOBIT_ARITHMETIC_FUNCTIONS_{name.upper()}_H"
     text = [
         f"/* {summary}\n * Written by scripts/functions/generate.py; do not edit. */",
-        f"#ifndef {guard}\n#define {guard}\n\n#include <isobit/arithmetic/functions/{include}.h>\n",
+        f"#ifndef {guard}\n#define {guard}\n\n#include <isobit/arithmetic/{include}.h>\n",
         "/* clang-format off */",
         *lines,
         "/* clang-format on */\n\n#endif\n",
@@ -134,6 +137,42 @@ def digit_lines() -> list[str]:
     return [*lines, array("uint32_t", "digits", comment, limbs)]
 
 
+def in_both_widths(value: Real) -> list[str]:
+    """Returns the bits of the nearest f64 and the nearest f32."""
+    with mp.workprec(24):
+        single = float(+value)
+    return [
+        f"0x{struct.pack(code, x).hex().upper()}u" for code, x in [(">d", value), (">f", single)]
+    ]
+
+
+def taylor_lines() -> list[str]:
+    def turn(n: int) -> Real:
+        return (-1) ** (n // 2) * (mp.pi / 2) ** n / mp.factorial(n)
+
+    series = [
+        ("radius", "-4 atanh(s) / s, with y = s^2", [mp.mpf(-4) / n for n in range(1, 20, 2)]),
+        ("cosine", "cos(x pi / 2), with y = x^2", [turn(n) for n in range(0, 18, 2)]),
+        ("sine", "sin(x pi / 2) / x, with y = x^2", [turn(n) for n in range(1, 18, 2)]),
+    ]
+    lines = [
+        "ISOBIT_INLINE uint64_t isobit_log_four(isobit_dtype dtype) {",
+        "  return dtype == ISOBIT_F64 ? {} : {};\n}}".format(*in_both_widths(mp.log(4))),
+    ]
+    for name, formula, coefficients in series:
+        lines.append(f"\n/* {formula}. */")
+        lines.append(
+            f"ISOBIT_INLINE uint64_t isobit_{name}_series(isobit_dtype dtype, uint64_t y) {{"
+        )
+        lines.append("  uint64_t sum;\n  if (dtype == ISOBIT_F64) {")
+        for width, count in enumerate([len(coefficients), SINGLE_TERMS]):
+            *rest, top = (in_both_widths(c)[width] for c in coefficients[:count])
+            lines.append(f"    sum = {top};")
+            lines += [f"    sum = isobit_step_horner(dtype, sum, y, {c});" for c in reversed(rest)]
+            lines.append("  } else {" if width == 0 else "  }\n  return sum;\n}")
+    return lines
+
+
 def check_distance_from_zeros() -> None:
     """No f32 in (0, 2^20] may lie within 2^-40 of a positive multiple of pi / 2."""
     places = 100
@@ -149,10 +188,12 @@ def main() -> int:
     parser.add_argument("--check", action="store_true")
     check = parser.parse_args().check
     check_distance_from_zeros()
+    lanes, function = "functions/lanes", "functions/function"
     for path, text in [
-        header("polynomials", "The estimates' polynomials, lanewise.", "lanes", polynomial_lines()),
-        header("tables", "Constants in pieces, and tables of pairs.", "lanes", table_lines()),
-        header("digits", "Constants in limbs of 32 bits, cut off.", "function", digit_lines()),
+        header("polynomials", "The estimates' polynomials, lanewise.", lanes, polynomial_lines()),
+        header("tables", "Constants in pieces, and tables of pairs.", lanes, table_lines()),
+        header("digits", "Constants in limbs of 32 bits, cut off.", function, digit_lines()),
+        header("taylor", "The series of random_normal, in f64 or f32.", "steps", taylor_lines()),
     ]:
         if not check:
             path.write_text(text, encoding="utf-8")

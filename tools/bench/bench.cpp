@@ -51,6 +51,8 @@ void add_heats(const Arguments& arguments, const Device& device, const Benchmark
                                  .out_dtype = benchmark.out_dtype,
                                  .threads = static_cast<uint32_t>(count),
                                  .chunk = chunk});
+        if (benchmark.inputs.empty())
+          heat.settings.back().attributes = {{"shape", benchmark.generated}};
       }
     }
   }

@@ -48,6 +48,15 @@ Benchmark function(std::string_view op, Dtype dtype, int64_t count) {
           .positive = op == "log"};
 }
 
+Benchmark random(const char* op, Dtype dtype, int64_t count) {
+  return {.name = fmt::format("{}/{}/{}", op, dtype_name(dtype), count),
+          .op = op,
+          .dtype = dtype,
+          .out_dtype = dtype,
+          .peer_work = Work::random,
+          .generated = count};
+}
+
 }  // namespace
 
 std::vector<Benchmark> list_benchmarks() {
@@ -85,6 +94,12 @@ std::vector<Benchmark> list_benchmarks() {
       for (const int64_t count : {10 * million, 400 * million / element_bytes(dtype)})
         all.push_back(function(op, dtype, count));
     }
+  }
+  all.push_back(random("random_bits", ISOBIT_U32, 100 * million));
+  for (const char* op : {"random_uniform", "random_normal"}) {
+    all.push_back(random(op, ISOBIT_F32, 10 * million));
+    all.push_back(random(op, ISOBIT_F32, 100 * million));
+    all.push_back(random(op, ISOBIT_F64, 50 * million));
   }
   for (Benchmark swept :
        {matmul(1, 512), matmul(32, 128), reduction("sum", million), reduction("mean", million)}) {

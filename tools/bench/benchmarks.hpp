@@ -20,6 +20,7 @@ struct Benchmark {
   // tries.
   bool sweeps = false;
   bool positive = false;  // Whether its input must be.
+  int64_t generated = 0;  // The elements that an op with no inputs makes.
 };
 
 std::vector<Benchmark> list_benchmarks();

@@ -48,8 +48,9 @@ void add_peers(const Device& device, const Workload& workload, std::vector<Conte
 
 Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t threads,
                       Inputs& inputs, uint64_t bytes_moved) {
-  const Shape& shape = benchmark.inputs.front();
-  const int64_t count = element_count(shape);
+  const bool has_inputs = !benchmark.inputs.empty();
+  const Shape shape = has_inputs ? benchmark.inputs.front() : Shape{benchmark.generated};
+  const int64_t count = has_inputs ? element_count(shape) : 0;
   // More threads than cores would only hobble the peer.
   const uint32_t cores = isobit_default_threads();
   Workload workload{

@@ -14,7 +14,7 @@
 
 namespace isobit::bench {
 
-enum class Work : uint8_t { matmul, sum, copy, function };
+enum class Work : uint8_t { matmul, sum, copy, random, function };
 
 // A peer reads `a` and `b` as f32, or for a function as its dtype, and keeps its own copy.
 struct Workload {

@@ -9,6 +9,8 @@
 #define ISOBIT_ATTRIBUTE_INTEGERS 2u /* `count` of int64_t. */
 #define ISOBIT_ATTRIBUTE_REALS 3u    /* `count` of double. The host takes integers for them too. */
 #define ISOBIT_ATTRIBUTE_TEXT 4u     /* `count` bytes of UTF-8. */
+#define ISOBIT_ATTRIBUTE_UNSIGNED \
+  5u /* One uint64_t. The host takes an int64_t from 0 for it too. */
 
 typedef struct isobit_attribute {
   const char* name;

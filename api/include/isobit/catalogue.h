@@ -31,7 +31,7 @@ typedef struct isobit_op_info {
   const char* const* input_names;
   uint32_t input_count;
   uint32_t required_input_count;  /* The inputs after these may be left out. */
-  const isobit_dtype* dtypes;     /* Of the inputs. */
+  const isobit_dtype* dtypes;     /* Of the inputs; or with none, of the output. */
   const isobit_dtype* out_dtypes; /* That may be asked for. The default is the inputs', or if that
                                      is not listed, the first. */
   uint32_t dtype_count;

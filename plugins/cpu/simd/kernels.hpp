@@ -10,6 +10,7 @@
 
 #include "plugins/common/problems.hpp"
 #include "plugins/cpu/simd/functions.hpp"
+#include "plugins/cpu/simd/random.hpp"
 
 namespace isobit::cpu {
 
@@ -122,6 +123,7 @@ struct ProductKernels {
 struct Kernels {
   const ElementwiseKernels* elementwise;
   const BlockKernels* blocks;
+  const RandomKernels* random;
   const SumKernels* sum;
   const ProductKernels* product;
   const FunctionKernels* functions;

@@ -3,6 +3,7 @@
 #ifndef ISOBIT_PLUGINS_GPU_PARAMETERS_H
 #define ISOBIT_PLUGINS_GPU_PARAMETERS_H
 
+#include "plugins/common/stream.h"
 #include "plugins/common/walk.h"
 
 /* A thread of an elementwise kernel takes runs of neighbouring elements: as many as its registers
@@ -11,6 +12,8 @@
 #define MAP_RUNS(group_size, lean, long_words) \
   ((group_size) < 256 ? 1 : ((lean) ? 4 : 2) / ((long_words) ? 2 : 1))
 #define MAP_INPUTS 3
+/* The blocks of Philox that a thread takes. */
+#define RANDOM_BLOCKS 4
 
 #define HOP_CODE(from, to) ((from) << 8 | (to))
 
@@ -35,6 +38,8 @@ typedef struct MapParameters {
   Stream inputs[MAP_INPUTS];
   Stream output;
   Walk taken;
+  uint64_t seed;
+  StreamPlace start;
 } MapParameters;
 
 /* The lines whose terms are summed, or multiplied with another operand's and summed. */

@@ -60,6 +60,7 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         "cast a.npy --out-dtype f4e2m1",
         "take a.npy indices.npy",
         "sin a.npy",
+        "random_normal --set shape=99 --set offset=3 --out-dtype f16",
         "sum a.npy --set axis=1",
         "mean long.npy --chunk 1024",
         "matmul long.npy long.npy --chunk 1024",

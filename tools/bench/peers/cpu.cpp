@@ -1,4 +1,5 @@
-// The CPU's peers: oneDNN, a plain SIMD sum, memcpy and libmvec, each on OpenMP's threads.
+// The CPU's peers: oneDNN, a plain SIMD sum, memcpy, libmvec and std::mt19937, each on OpenMP's
+// threads.
 #include <omp.h>
 #include <sys/mman.h>
 
@@ -8,6 +9,7 @@
 #include <cstring>
 #include <memory>
 #include <oneapi/dnnl/dnnl.hpp>
+#include <random>
 
 #include "tools/bench/peer.hpp"
 #include "tools/bench/peers/libmvec.hpp"
@@ -146,6 +148,44 @@ Contender function_peer(const Workload& work) {
                    });
 }
 
+// Each thread has a generator and a copy of `draw`.
+template <class T, class Draw>
+Contender twister_peer(const Workload& work, Draw draw) {
+  const std::array<std::byte, 4096> zeros{};
+  return contender("std::mt19937", work.threads,
+                   [=, values = allocate(work.size * sizeof(T), zeros), count = work.size] {
+#pragma omp parallel
+                     {
+                       std::mt19937 generator(omp_get_thread_num());
+                       Draw own = draw;
+                       const auto [first, length] = share_of(count);
+                       std::generate_n(reinterpret_cast<T*>(values.get()) + first, length,
+                                       [&] { return static_cast<T>(own(generator)); });
+                     }
+                   });
+}
+
+// The uniform values are made as isobit makes them, which is quicker than the standard library's
+// way.
+Contender random_peer(const Workload& work) {
+  const bool in_f64 = work.dtype == ISOBIT_F64;
+  if (work.op == "random_bits")
+    return twister_peer<uint32_t>(work, [](auto& next) { return next(); });
+  if (work.op == "random_normal") {
+    return in_f64 ? twister_peer<double>(work, std::normal_distribution<double>())
+                  : twister_peer<float>(work, std::normal_distribution<float>());
+  }
+  if (in_f64) {
+    return twister_peer<double>(work, [](auto& next) {
+      const uint64_t low = next();
+      return static_cast<double>(static_cast<int64_t>(next() << 21 | low >> 11)) * 0x1p-53;
+    });
+  }
+  return twister_peer<float>(work, [](auto& next) {
+    return static_cast<float>(static_cast<int32_t>(next() >> 8)) * 0x1p-24F;
+  });
+}
+
 }  // namespace
 }  // namespace isobit::bench
 
@@ -153,6 +193,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
                       std::vector<isobit::bench::Contender>& peers) {
   using namespace isobit::bench;
   if (workload.work == Work::matmul) return add_matmul_peers(workload, peers);
+  if (workload.work == Work::random) return peers.push_back(random_peer(workload));
   if (workload.work == Work::function) return peers.push_back(function_peer(workload));
   peers.push_back(workload.work == Work::sum ? sum_peer(workload) : copy_peer(workload));
 }

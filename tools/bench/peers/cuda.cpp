@@ -1,5 +1,5 @@
-// The peers on NVIDIA's GPUs: cuBLAS, CUB, a copy and CUDA's functions. Like isobit's launch, each
-// waits for its result.
+// The peers on NVIDIA's GPUs: cuBLAS, CUB, cuRAND, a copy and CUDA's functions. Like isobit's
+// launch, each waits for its result.
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
@@ -7,6 +7,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "plugins/cuda/library.hpp"
 #include "tools/bench/peer.hpp"
 #include "tools/bench/peers/cub_sum.hpp"
 #include "tools/bench/peers/cuda_functions.hpp"
@@ -22,6 +23,14 @@ void check(cudaError_t result) {
 void check(cublasStatus_t result) {
   if (result != CUBLAS_STATUS_SUCCESS)
     throw std::runtime_error(std::string("cuBLAS: ") + cublasGetStatusString(result));
+}
+
+// cuRAND is loaded by name, since a toolkit may come without it.
+enum class CurandStatus : int { success };
+
+void check(CurandStatus result) {
+  if (result != CurandStatus::success)
+    throw std::runtime_error("cuRAND: status " + std::to_string(static_cast<int>(result)));
 }
 
 using Memory = std::shared_ptr<float>;
@@ -101,6 +110,29 @@ Contender function_peer(const Workload& work, const Stream& stream) {
                    });
 }
 
+Contender random_peer(const Workload& work, const Stream& stream) {
+  constexpr int philox = 161;  // CURAND_RNG_PSEUDO_PHILOX4_32_10
+  const cuda::Library library("libcurand.so.10");
+  void* raw = nullptr;
+  check(library.find<CurandStatus(void**, int)>("curandCreateGenerator")(&raw, philox));
+  const std::shared_ptr<void> generator(
+      raw, library.find<CurandStatus(void*)>("curandDestroyGenerator"));
+  check(library.find<CurandStatus(void*, cudaStream_t)>("curandSetStream")(raw, stream.get()));
+  const auto count = static_cast<size_t>(work.size);
+  const bool in_f64 = work.dtype == ISOBIT_F64;
+  const Memory values = allocate(count * (in_f64 ? 8 : 4), std::vector<std::byte>(1 << 20));
+  const auto calling = [&]<class... Moments>(const char* name, Moments... moments) {
+    auto* const generate = library.find<CurandStatus(void*, void*, size_t, Moments...)>(name);
+    return contender("cuRAND Philox", stream,
+                     [=] { return generate(generator.get(), values.get(), count, moments...); });
+  };
+  if (work.op == "random_bits") return calling("curandGenerate");
+  if (work.op == "random_uniform")
+    return calling(in_f64 ? "curandGenerateUniformDouble" : "curandGenerateUniform");
+  return in_f64 ? calling("curandGenerateNormalDouble", 0.0, 1.0)
+                : calling("curandGenerateNormal", 0.0F, 1.0F);
+}
+
 }  // namespace
 }  // namespace isobit::bench
 
@@ -113,6 +145,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
   const Stream stream(raw, cudaStreamDestroy);
   const auto make = workload.work == Work::matmul     ? matmul_peer
                     : workload.work == Work::sum      ? sum_peer
+                    : workload.work == Work::random   ? random_peer
                     : workload.work == Work::function ? function_peer
                                                       : copy_peer;
   peers.push_back(make(workload, stream));

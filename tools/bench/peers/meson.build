@@ -20,7 +20,7 @@ if 'cuda' in plugins
       command: [nvcc, '-c', '-O2', '-std=c++17', '-Xcompiler=-fPIC', cuda_architectures, gpu_includes, '-o=@OUTPUT@', '@INPUT@'],
     )
   endforeach
-  cuda_peer = shared_module('cuda', 'cuda.cpp', cuda_objects, name_prefix: '', dependencies: [internal, cuda_headers, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
+  cuda_peer = shared_module('cuda', 'cuda.cpp', cuda_objects, name_prefix: '', dependencies: [internal, cuda_headers, cuda_folder, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
   if not is_disabler(cuda_peer)
     peers += cuda_peer
   endif

@@ -46,7 +46,7 @@ ISOBIT_INLINE uint32_t isobit_bits_of_f32(float x) { return __float_as_uint(x); 
 #define ISOBIT_INLINE static inline
 #define ISOBIT_RARE static __attribute__((noinline, unused))
 #define ISOBIT_ROLLED
-#define ISOBIT_UNROLLED
+#define ISOBIT_UNROLLED _Pragma("GCC unroll 16")
 /* Neither takes zero. */
 ISOBIT_INLINE int isobit_leading_zeros32(uint32_t x) { return __builtin_clz(x); }
 ISOBIT_INLINE int isobit_leading_zeros64(uint64_t x) { return __builtin_clzll(x); }

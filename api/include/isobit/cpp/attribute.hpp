@@ -22,7 +22,9 @@ class Attribute {
   Attribute(std::string name, T value)
       : name_(std::move(name)),
         type_(std::same_as<T, bool> ? ISOBIT_ATTRIBUTE_FLAG : ISOBIT_ATTRIBUTE_INTEGERS),
-        integers_{static_cast<int64_t>(value)} {}
+        integers_{static_cast<int64_t>(value)} {
+    if (std::unsigned_integral<T> && integers_[0] < 0) type_ = ISOBIT_ATTRIBUTE_UNSIGNED;
+  }
   Attribute(std::string name, std::vector<int64_t> values)
       : name_(std::move(name)), type_(ISOBIT_ATTRIBUTE_INTEGERS), integers_(std::move(values)) {}
   Attribute(std::string name, std::initializer_list<int64_t> values)

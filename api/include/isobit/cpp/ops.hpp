@@ -69,6 +69,39 @@ inline Tensor concat(const std::vector<Tensor>& inputs, const Settings& settings
   return run("concat", inputs, settings);
 }
 
+// The elements of a seed's stream from `offset` on.
+struct RandomStream {
+  uint64_t seed = 0;
+  uint64_t offset = 0;
+};
+
+namespace detail {
+
+inline Tensor run_random(const Device& device, const char* op, Dtype dtype, const Shape& shape,
+                         RandomStream stream, Settings settings) {
+  settings.out_dtype = dtype;
+  settings.attributes.insert(settings.attributes.end(),
+                             {{"shape", shape}, {"seed", stream.seed}, {"offset", stream.offset}});
+  return run(device, op, {}, settings);
+}
+
+}  // namespace detail
+
+inline Tensor random_bits(const Device& device, const Shape& shape, RandomStream stream = {},
+                          const Settings& settings = {}) {
+  return detail::run_random(device, "random_bits", ISOBIT_U32, shape, stream, settings);
+}
+
+inline Tensor random_uniform(const Device& device, Dtype dtype, const Shape& shape,
+                             RandomStream stream = {}, const Settings& settings = {}) {
+  return detail::run_random(device, "random_uniform", dtype, shape, stream, settings);
+}
+
+inline Tensor random_normal(const Device& device, Dtype dtype, const Shape& shape,
+                            RandomStream stream = {}, const Settings& settings = {}) {
+  return detail::run_random(device, "random_normal", dtype, shape, stream, settings);
+}
+
 // Repeats the value's bits.
 template <Element T>
 Tensor full(const Device& device, const Shape& shape, T value) {

@@ -4,7 +4,9 @@
 #include <isobit/arithmetic/functions.h>
 
 #include <random>
+#include <set>
 
+#include "conformance/cases/function_inputs.hpp"
 #include "testing/catch.hpp"
 
 using namespace isobit;
@@ -101,6 +103,39 @@ TEST_CASE("the estimates of f64 functions keep the bound that they state") {
   }
 }
 
+TEST_CASE("the refined estimates keep the bound that they state") {
+  const std::vector<uint64_t> inputs = inputs_of(ISOBIT_F64, 5000);
+  for (int function = ISOBIT_FUNCTION_EXP; function < ISOBIT_FUNCTION_COUNT; ++function) {
+    double worst = 0;
+    for (const uint64_t bits : inputs) {
+      const auto x = std::bit_cast<double>(bits);
+      if (!isobit_can_refine(function, x)) continue;
+      const isobit_paired y = isobit_refined_estimate(function, x);
+      worst = std::max(worst, error_of(function, x, y.pair, y.scale, y.error));
+    }
+    CAPTURE(names.at(function));
+    CHECK(worst > 0);
+    CHECK(worst < 0.9);
+  }
+}
+
+TEST_CASE("the second tier settles ordinary inputs that the first leaves") {
+  std::set<std::pair<int, Dtype>> forced;
+  for (const FunctionInputs& row : inputs_near_ties) {
+    const auto function = static_cast<int>(std::ranges::find(names, row.op) - names.begin());
+    if (function < ISOBIT_FUNCTION_EXP) continue;
+    FunctionOracle oracle(row.op, row.dtype);
+    for (const double x : row.values) {
+      const uint64_t bits = format_of(row.dtype).encode(x);
+      if (isobit_function_first_tier(function, row.dtype, bits) == ISOBIT_UNDECIDED &&
+          isobit_function_refined(function, row.dtype, bits) == oracle.exact(bits))
+        forced.emplace(function, row.dtype);
+    }
+  }
+  CHECK(std::ssize(forced) ==
+        function_count(ISOBIT_F64) + function_count(ISOBIT_F32) - 2 * ISOBIT_FUNCTION_EXP);
+}
+
 TEST_CASE("the first tier settles nearly all ordinary inputs") {
   for (const Dtype dtype : {ISOBIT_F64, ISOBIT_F32}) {
     for (int function = 0; function < function_count(dtype); ++function) {
@@ -125,6 +160,8 @@ TEST_CASE("each tier and each length of the integer tier rounds correctly, or do
         bool right = isobit_function(function, dtype, bits) == expected &&
                      isobit_function_in_integers(function, dtype, bits) == expected &&
                      oracle.quick(bits) == expected;
+        const uint64_t refined = isobit_function_refined(function, dtype, bits);
+        right &= refined == expected || refined == ISOBIT_UNDECIDED;
         for (const int limbs : {3, 4, 5, 6, 10, 12, ISOBIT_MOST_LIMBS}) {
           if (isobit_plain_result(function, dtype, bits) != ISOBIT_UNDECIDED) break;
           const uint64_t result = isobit_function_in_limbs(limbs, function, dtype, bits);
@@ -147,6 +184,7 @@ TEST_CASE("too few limbs leave a result undecided, and more decide it") {
   // 1 + 2^-53 + 2^-107.
   const auto x = std::bit_cast<uint64_t>(0x1p-53);
   REQUIRE(isobit_function_first_tier(ISOBIT_FUNCTION_EXP, ISOBIT_F64, x) == ISOBIT_UNDECIDED);
+  REQUIRE(isobit_function_refined(ISOBIT_FUNCTION_EXP, ISOBIT_F64, x) == ISOBIT_UNDECIDED);
   REQUIRE(isobit_function_in_limbs(5, ISOBIT_FUNCTION_EXP, ISOBIT_F64, x) == ISOBIT_UNDECIDED);
   REQUIRE(isobit_function(ISOBIT_FUNCTION_EXP, ISOBIT_F64, x) == 0x3FF0000000000001);
   // A true tie, which only isobit_plain_result can settle.

@@ -10,7 +10,13 @@ namespace isobit::plugin {
 // The pass's map is MAP_FUNCTION plus the function's code.
 template <int function>
 void read_function(PassBuilder& passes) {
-  passes.add_failing(static_cast<Map>(MAP_FUNCTION + function), passes.inputs(), passes.output(),
+  constexpr auto map = static_cast<Map>(MAP_FUNCTION + function);
+  // Every input of the narrower dtypes has been tried, and a GPU is slow to fetch a fault's record.
+  if (passes.output().dtype != ISOBIT_F64) {
+    passes.add(map, passes.inputs(), passes.output());
+    return;
+  }
+  passes.add_failing(map, passes.inputs(), passes.output(),
                      {.status = ISOBIT_NUMERICAL,
                       .before = "480 bits do not decide how to round the element at index ",
                       .after = "; please report its value",

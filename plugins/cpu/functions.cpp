@@ -34,7 +34,7 @@ int64_t FunctionMap::run_through_f32(const uint16_t* x, uint16_t* y, int64_t cou
     for (const uint32_t single : singles) suspects += single % 4096 == 0 ? 1 : 0;
     for (int64_t at = 0; suspects > 0 && at < size; ++at) {
       if (!isobit_is_halfway(dtype_, singles[at])) continue;
-      const uint64_t bits = isobit_function_in_integers(function_, dtype_, x[first + at]);
+      const uint64_t bits = isobit_function_later_tiers(function_, dtype_, x[first + at]);
       if (bits == ISOBIT_UNDECIDED) return first + at;
       singles[at] = isobit_single_bits(dtype_, static_cast<uint32_t>(bits));
     }

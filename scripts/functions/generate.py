@@ -95,6 +95,7 @@ def table_lines() -> list[str]:
         "SIN_STEP": cut(mp.pi / 512, 32, 57),
     }
     tables = [
+        ("inverse_table", "1 / j, from j = 1.", [pair(mp.one / j) for j in range(1, 16)]),
         ("exp_table", "2^(j / 256).", [pair(mp.power(2, j / 256)) for j in range(256)]),
         (
             "log_table",

@@ -1,5 +1,5 @@
 // The first tier of the elementary functions on vectors; the few lanes that it leaves go to the
-// integer tier one by one. The bounds are proved in docs/functions.md.
+// later tiers one by one. The bounds are proved in docs/functions.md.
 #include "plugins/cpu/simd/functions.hpp"
 
 #include <isobit/arithmetic/functions.h>

@@ -53,6 +53,7 @@ HWY_INLINE isobit_real isobit_mul_add(Real a, Real b, Real c) {
   ISOBIT_BY_WAY(hn::MulAdd(a.ways[way], b.ways[way], c.ways[way]));
 }
 
+HWY_INLINE isobit_real isobit_quotient(Real a, Real b) { return a / b; }
 HWY_INLINE isobit_real isobit_real_abs(Real x) { ISOBIT_BY_WAY(hn::Abs(x.ways[way])); }
 
 // The portable targets of Highway only approximate a root.

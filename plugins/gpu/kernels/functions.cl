@@ -1,5 +1,5 @@
 /* The elementary functions: a thread estimates its whole batch, and then takes what is left to the
- * integer tier. With TYPE f32 it serves f16 and bf16 too. The bounds are in docs/functions.md. */
+ * later tiers. With TYPE f32 it serves f16 and bf16 too. The bounds are in docs/functions.md. */
 #include <isobit/arithmetic/functions.h>
 
 #include "plugins/gpu/kernels/map.h"
@@ -49,29 +49,38 @@ ISOBIT_INLINE Batch estimate(int function, isobit_dtype dtype, Batch y) {
   return y;
 }
 
-KERNEL(functions, MapParameters, TYPE == ISOBIT_F64 ? 3 : 4) {
-  PARAMETER MapParameters* p = THE_PARAMETERS;
-  const Launch given = THE_LAUNCH;
-  const Launch launch = put_tail_first(p, given);
-  const int function = (int)p->map - MAP_FUNCTION;
-  const isobit_dtype dtype = (isobit_dtype)p->output.dtype;
-  Batch x;
-  load_inputs(p, launch, 1, false, &x);
-  Batch y = estimate(function, dtype, x);
-  uint32_t open = 0;
-  EACH(at) open |= y.words[at] == OPEN ? 1u << at : 0;
+/* The output holds the inputs of the elements that are set in `open`. */
+ISOBIT_RARE void finish_open(PARAMETER MapParameters* p, int64_t group, GLOBAL uint8_t* output,
+                             GLOBAL uint8_t* workspace, uint32_t open) {
+  const Launch launch = {group, output, output, output, output, workspace};
+  const int bytes = (int)p->output.bytes;
   ISOBIT_ROLLED while (open != 0) {
     const int chosen = 31 - isobit_leading_zeros32(open);
     open ^= 1u << chosen;
-    /* Indexing by `chosen` would move both batches out of the registers. */
-    Word input = 0;
-    EACH(at) input = at == chosen ? x.words[at] : input;
-    const Word result = (Word)isobit_function_later_tiers(function, dtype, input);
-    EACH(at) y.words[at] = at == chosen ? result : y.words[at];
-    if (result == OPEN) {
-      record_fault(launch, p->fault,
-                   run_index(launch, chosen / MAP_RUN) * MAP_RUN + chosen % MAP_RUN);
-    }
+    const int64_t element = run_index(launch, chosen / MAP_RUN) * MAP_RUN + chosen % MAP_RUN;
+    if (element >= p->count) continue;
+    const int64_t offset = walk_offset(&p->output.walk, element);
+    const uint64_t result =
+        isobit_function_later_tiers((int)p->map - MAP_FUNCTION, (isobit_dtype)p->output.dtype,
+                                    load_element(bytes, output, offset));
+    store_element(bytes, output, offset, result);
+    if (TYPE == ISOBIT_F64 && result == ISOBIT_UNDECIDED) record_fault(launch, p->fault, element);
   }
+}
+
+KERNEL(functions, MapParameters, 4) {
+  PARAMETER MapParameters* p = THE_PARAMETERS;
+  const Launch given = THE_LAUNCH;
+  const Launch launch = put_tail_first(p, given);
+  Batch x;
+  load_inputs(p, launch, 1, false, &x);
+  Batch y = estimate((int)p->map - MAP_FUNCTION, (isobit_dtype)p->output.dtype, x);
+  uint32_t open = 0;
+  EACH(at) {
+    open |= y.words[at] == OPEN ? 1u << at : 0;
+    y.words[at] = y.words[at] == OPEN ? x.words[at] : y.words[at];
+  }
+  /* Batches that outlived the later tiers would be spilled to memory by every thread. */
   store_batch(p, launch, &y);
+  if (open != 0) finish_open(p, launch.group, launch.output, launch.workspace, open);
 }

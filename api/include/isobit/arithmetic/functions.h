@@ -1,6 +1,6 @@
 /* The elementary functions, correctly rounded. An estimate with a proven bound settles nearly
- * every input; the integer tier takes the rest, and everything with ISOBIT_NO_F64. See
- * docs/functions.md. */
+ * every input, and a finer one nearly all that it leaves. The integer tier takes the rest, and
+ * everything with ISOBIT_NO_F64. See docs/functions.md. */
 #ifndef ISOBIT_ARITHMETIC_FUNCTIONS_H
 #define ISOBIT_ARITHMETIC_FUNCTIONS_H
 
@@ -9,7 +9,8 @@
 
 #ifndef ISOBIT_NO_F64
 #include <isobit/arithmetic/functions/narrow.h>
-#include <isobit/arithmetic/functions/paired.h>
+#include <isobit/arithmetic/functions/refined.h>
+#include <isobit/arithmetic/wide.h>
 
 /* Whether an f32 lies halfway between two values of f16 or bf16. Any other rounds to them as all
  * that rounds to it does. */
@@ -63,6 +64,22 @@ ISOBIT_INLINE uint64_t isobit_function_in_pairs(int function, uint64_t bits) {
   if (ends.low != ends.high || x != x) return ISOBIT_UNDECIDED;
   return isobit_bits_of_wide(ends.low * y.scale);
 }
+
+/* The second tier, of every dtype: the result, or ISOBIT_UNDECIDED. */
+ISOBIT_INLINE uint64_t isobit_function_refined(int function, isobit_dtype dtype, uint64_t bits) {
+  const double x =
+      dtype == ISOBIT_F64 ? isobit_wide_of_bits(bits) : isobit_widen(dtype, (uint32_t)bits);
+  if (!isobit_can_refine(function, x)) return ISOBIT_UNDECIDED;
+  const isobit_paired y = isobit_refined_estimate(function, x);
+  if (dtype == ISOBIT_F64) {
+    const isobit_real_pair ends = isobit_paired_ends(y);
+    return ends.low == ends.high ? isobit_bits_of_wide(ends.low * y.scale) : ISOBIT_UNDECIDED;
+  }
+  const double low = isobit_add_to_odd(y.pair.high, y.pair.low - y.error) * y.scale;
+  const double high = isobit_add_to_odd(y.pair.high, y.pair.low + y.error) * y.scale;
+  const uint32_t result = isobit_narrow(dtype, low);
+  return result == isobit_narrow(dtype, high) ? result : ISOBIT_UNDECIDED;
+}
 #endif
 
 /* The result, or ISOBIT_UNDECIDED if it takes isobit_function_later_tiers. */
@@ -87,6 +104,8 @@ ISOBIT_RARE uint64_t isobit_function_later_tiers(int function, isobit_dtype dtyp
         isobit_decide_narrow(isobit_far_sin((uint32_t)bits, function == ISOBIT_FUNCTION_COS));
     if (result != ISOBIT_UNDECIDED) return result;
   }
+  const uint64_t refined = isobit_function_refined(function, dtype, bits);
+  if (refined != ISOBIT_UNDECIDED) return refined;
 #endif
   return isobit_function_in_integers(function, dtype, bits);
 }

@@ -28,6 +28,20 @@ ISOBIT_INLINE bool isobit_fuses(void) { return false; }
 ISOBIT_INLINE double isobit_mul_add(double a, double b, double c) { return a * b + c; }
 #endif
 
+/* a / b, for b from 1/2 to 2^100. CUDA's own division branches, which keeps neighbouring estimates
+ * from running side by side. */
+ISOBIT_INLINE double isobit_quotient(double a, double b) {
+#ifdef __CUDACC__
+  float rough;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"((float)b));
+  const double inverse = (double)rough;
+  const double miss = fma(-b, inverse, 1.0);
+  return a * fma(inverse, fma(miss, miss, miss), inverse);
+#else
+  return a / b;
+#endif
+}
+
 ISOBIT_INLINE double isobit_real_abs(double x) { return fabs(x); }
 /* Like division, it may err by 4 ULP. */
 ISOBIT_INLINE double isobit_real_sqrt(double x) { return sqrt(x); }

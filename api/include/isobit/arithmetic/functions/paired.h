@@ -76,14 +76,19 @@ ISOBIT_INLINE isobit_paired isobit_paired_exp2(isobit_real x) {
   return isobit_only_if_less(isobit_real_abs(x), 1021.0, isobit_paired_power(x, rounded, r));
 }
 
-/* x = 2^e (1 + r) / c, where c has so few bits that r is exact. */
-ISOBIT_INLINE isobit_paired isobit_paired_log(isobit_real x) {
+/* The r of x = 2^e (1 + r) / c, where c has so few bits that r is exact. `rounded` gets c's row. */
+ISOBIT_INLINE isobit_real isobit_log_step(isobit_real x, isobit_real* rounded) {
   const isobit_real m = isobit_significand_of(x);
-  const isobit_real e = isobit_exponent_of(x);
-  const isobit_real rounded = 512.0 / m + (ISOBIT_ROUNDER - 362);
+  *rounded = isobit_quotient(512.0, m) + (ISOBIT_ROUNDER - 362);
   const isobit_real_pair near_one =
-      isobit_pair_product(m, (rounded - (ISOBIT_ROUNDER - 362)) * (1.0 / 512));
-  const isobit_real r = near_one.high - 1.0 + near_one.low;
+      isobit_pair_product(m, (*rounded - (ISOBIT_ROUNDER - 362)) * (1.0 / 512));
+  return near_one.high - 1.0 + near_one.low;
+}
+
+ISOBIT_INLINE isobit_paired isobit_paired_log(isobit_real x) {
+  const isobit_real e = isobit_exponent_of(x);
+  isobit_real rounded;
+  const isobit_real r = isobit_log_step(x, &rounded);
   const isobit_real_pair value = isobit_pair_at(isobit_log_table, rounded, 511);
   const isobit_real tail = r * r * isobit_log_tail_polynomial(r);
   isobit_real_pair sum = isobit_pair_sum(isobit_mul_add(e, ISOBIT_LN2_PIECE_0, value.high), r);
@@ -103,13 +108,19 @@ ISOBIT_INLINE isobit_paired isobit_paired_log2(isobit_real x) {
   return y;
 }
 
-/* sin(a + steps * pi / 512), for a >= 0. */
-ISOBIT_INLINE isobit_paired isobit_paired_sin(isobit_real a, double steps) {
-  const isobit_real rounded = isobit_mul_add(a, 512 * ISOBIT_INVERSE_PI_0, ISOBIT_ROUNDER + steps);
-  const isobit_real k = rounded - (ISOBIT_ROUNDER + steps);
-  const isobit_real_pair r = isobit_pair_sum(
+/* The r of a = k pi / 512 + r. `rounded` gets k + steps. */
+ISOBIT_INLINE isobit_real_pair isobit_sin_step(isobit_real a, double steps, isobit_real* rounded) {
+  *rounded = isobit_mul_add(a, 512 * ISOBIT_INVERSE_PI_0, ISOBIT_ROUNDER + steps);
+  const isobit_real k = *rounded - (ISOBIT_ROUNDER + steps);
+  return isobit_pair_sum(
       isobit_mul_add(k, -ISOBIT_SIN_STEP_1, isobit_mul_add(k, -ISOBIT_SIN_STEP_0, a)),
       k * -ISOBIT_SIN_STEP_2);
+}
+
+/* sin(a + steps * pi / 512), for a >= 0. */
+ISOBIT_INLINE isobit_paired isobit_paired_sin(isobit_real a, double steps) {
+  isobit_real rounded;
+  const isobit_real_pair r = isobit_sin_step(a, steps, &rounded);
   const isobit_real_pair value = isobit_pair_at(isobit_sin_table, rounded, 511);
   const isobit_real_pair slope = isobit_pair_at(isobit_sin_table + 512, rounded, 511);
   const isobit_real z = r.high * r.high;
@@ -130,7 +141,7 @@ ISOBIT_INLINE isobit_paired isobit_paired_tanh(isobit_real a) {
       isobit_pair_sum(power.pair.high * power.scale, power.pair.low * power.scale);
   const isobit_real_pair above = isobit_pair_sum(grown.high, -1.0);
   const isobit_real_pair below = isobit_pair_sum(grown.high, 1.0);
-  const isobit_real inverse = 1.0 / below.high;
+  const isobit_real inverse = isobit_quotient(1.0, below.high);
   const isobit_real quotient = above.high * inverse;
   const isobit_real_pair back = isobit_pair_product(quotient, below.high);
   const isobit_real left = above.high - back.high - back.low + (above.low + grown.low) -

@@ -13,8 +13,8 @@ typedef enum Map {
   MAP_WHERE,
   /* Those that do not take runs of elements side by side. */
   MAP_TAKE,
-  MAP_UNPACK, /* From nibbles to bytes. */
-  MAP_PACK,   /* From `limit` bytes to pairs of nibbles. */
+  MAP_UNPACK, /* From nibbles to bytes; or, where both are dense, to f32. */
+  MAP_PACK,   /* From bytes or f32 to nibbles, all dense. */
   MAP_CHECK,  /* Writes nothing, and fails where the output's dtype cannot hold an element. */
   MAP_CAST,
   /* Arithmetic. */

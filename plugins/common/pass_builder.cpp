@@ -3,6 +3,25 @@
 #include <bit>
 
 namespace isobit::plugin {
+namespace {
+
+// A dense cast between f32 and f4e2m1 needs no bytes in between.
+void join_nibbles_with_cast(Elementwise& problem) {
+  const auto is_dense_pass = [](const Pass& pass) {
+    return pass.inputs.size() == 1 && is_dense(pass.inputs[0].walk) && is_dense(pass.output.walk);
+  };
+  if (problem.passes.size() != 2 || !std::ranges::all_of(problem.passes, is_dense_pass)) return;
+  const Pass& first = problem.passes[0];
+  const Pass& second = problem.passes[1];
+  const bool unpacks =
+      first.map == MAP_UNPACK && second.map == MAP_CAST && second.output.dtype == ISOBIT_F32;
+  const bool packs =
+      first.map == MAP_CAST && second.map == MAP_PACK && first.inputs[0].dtype == ISOBIT_F32;
+  if (unpacks || packs)
+    problem = {{{unpacks ? MAP_UNPACK : MAP_PACK, first.count, first.inputs, second.output}}};
+}
+
+}  // namespace
 
 Operand::Operand(Slot where, const Layout& layout)
     : slot(where), dtype(layout.dtype), rank(layout.rank) {
@@ -78,12 +97,13 @@ Pass& PassBuilder::add_along(const Axes& axes, Map map, const std::vector<Operan
 
 Elementwise PassBuilder::finish() {
   if (output_.dtype == ISOBIT_F4E2M1) {
-    const int64_t count = element_count(request_.output());
-    const Layout pairs = contiguous_layout(ISOBIT_U8, std::array{divide_up(count, 2)});
-    add(MAP_PACK, {{output_.slot, pairs}}, {{}, pairs}).limit = count;
+    const Layout flat =
+        contiguous_layout(output_.dtype, std::array{element_count(request_.output())});
+    add(MAP_PACK, {{output_.slot, flat}}, {{}, flat});
   }
   std::erase_if(problem_.passes, [](const Pass& pass) { return pass.count == 0; });
   problem_.workspace_bytes = workspace_.bytes();
+  join_nibbles_with_cast(problem_);
   return std::move(problem_);
 }
 

@@ -48,12 +48,7 @@ std::optional<int64_t> map_by_element(const plugin::Pass& pass, const Pipeline::
   const plugin::Elements x = pass.inputs[0];
   const std::byte* const source = inputs[0];
   const int64_t end = range.first + range.count;
-  if (pass.map == MAP_PACK) {
-    const int64_t pairs = std::min(end, pass.limit / 2);
-    for (int64_t at = range.first; at < pairs; ++at)
-      output[at] = source[2 * at] | source[2 * at + 1] << 4;
-    if (pairs < end) output[pairs] = source[2 * pairs];
-  } else if (pass.map == MAP_UNPACK) {
+  if (pass.map == MAP_UNPACK) {
     for (int64_t at = range.first; at < end; ++at) {
       const int64_t offset = walk_offset(&x.walk, at);
       output[at] = source[offset >> 1] >> (offset & 1) * 4 & std::byte{15};

@@ -14,7 +14,9 @@ constexpr int64_t staging_bytes = staged_elements * 8;
 // An output this large would only push the inputs out of the caches.
 constexpr int64_t streamed_from_bytes = int64_t{32} << 20;
 
-bool goes_by_element(Map map) { return map >= MAP_TAKE && map <= MAP_CHECK; }
+bool goes_by_element(Map map, bool dense) {
+  return map == MAP_TAKE || map == MAP_CHECK || (map == MAP_UNPACK && !dense);
+}
 
 void record_fault(uint32_t* record, int64_t element) {
   const std::atomic_ref word(record[element >> FAULT_BITS]);
@@ -27,7 +29,7 @@ class PassRunner {
  public:
   PassRunner(const Context& context, plugin::Pass pass, bool stream)
       : pass_(std::move(pass)),
-        // Even, to keep the parts of a complex number together.
+        // Even, to keep the parts of a complex number together, and the nibbles of a byte.
         task_elements_(round_up(context.task_elements(pass_.count), 2)),
         dense_(plugin::is_dense(pass_.output.walk) &&
                std::ranges::all_of(pass_.inputs, plugin::is_dense, &plugin::Elements::walk)) {
@@ -35,7 +37,7 @@ class PassRunner {
       function_.emplace(context.kernels, pass_);
     } else if (pass_.is_random()) {
       random_.emplace(context.kernels, pass_, stream);
-    } else if (!goes_by_element(pass_.map)) {
+    } else if (!goes_by_element(pass_.map, dense_)) {
       pipeline_.emplace(context.kernels, pass_, stream);
     }
   }
@@ -48,7 +50,7 @@ class PassRunner {
     std::byte* const output = address_of(pass_.output.slot.bind(arguments));
     const auto task = [&](int64_t index, std::byte* scratch) {
       const Range range = piece_of(pass_.count, task_elements_, index);
-      if (goes_by_element(pass_.map)) {
+      if (goes_by_element(pass_.map, dense_)) {
         if (const auto failed = map_by_element(pass_, inputs, output, range))
           record_fault(record, *failed);
         return;
@@ -73,7 +75,7 @@ class PassRunner {
       const Walk& walk = pass_.inputs[input].walk;
       const int64_t bytes = element_bytes(pass_.inputs[input].dtype);
       if (is_run(walk, first, count)) {
-        inputs[input] += walk_offset(&walk, first) * bytes;
+        inputs[input] += walk_offset(&walk, first) * input_bits(pass_, input) / 8;
       } else {
         std::byte* staging = scratch + (input + 1) * staging_bytes;
         gather(walk, inputs[input], bytes, first, count, staging);
@@ -83,12 +85,13 @@ class PassRunner {
     const Walk& walk = pass_.output.walk;
     const int64_t bytes = element_bytes(pass_.output.dtype);
     const bool to_memory = is_run(walk, first, count);
-    std::byte* const target = to_memory ? output + walk_offset(&walk, first) * bytes : scratch;
+    std::byte* const target =
+        to_memory ? output + walk_offset(&walk, first) * output_bits(pass_) / 8 : scratch;
     if (pipeline_) {
       pipeline_->run(inputs, target, count, to_memory);
     } else if (random_) {
       random_->run(range, target, to_memory);
-    } else if (const auto failed = function_->run(inputs[0], target, count)) {
+    } else if (const auto failed = function_->run(inputs[0], target, count); failed && record) {
       record_fault(record, first + *failed);
     }
     if (!to_memory) scatter(walk, output, bytes, first, count, scratch);

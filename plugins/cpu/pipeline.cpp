@@ -10,20 +10,37 @@ namespace {
 struct alignas(64) BlockBytes : std::array<std::byte, block_elements * 8> {};
 constexpr BlockBytes zeros{};
 
+int64_t bytes_of(int64_t count, int64_t bits) { return (count * bits + 7) >> 3; }
+
 }  // namespace
+
+int64_t input_bits(const plugin::Pass& pass, size_t input) {
+  return pass.map == MAP_UNPACK ? 4 : 8 * element_bytes(pass.inputs[input].dtype);
+}
+
+int64_t output_bits(const plugin::Pass& pass) {
+  return pass.map == MAP_PACK ? 4 : 8 * element_bytes(pass.output.dtype);
+}
 
 Pipeline::Pipeline(const Kernels& kernels, const plugin::Pass& pass, bool stream)
     : kernels_(kernels),
-      out_bytes_(element_bytes(pass.output.dtype)),
+      out_bits_(output_bits(pass)),
       constants_{pass.keep, pass.flip},
       stream_(stream) {
-  for (const plugin::Elements& input : pass.inputs) in_bytes_.push_back(element_bytes(input.dtype));
+  for (size_t input = 0; input < pass.inputs.size(); ++input)
+    in_bits_.push_back(input_bits(pass, input));
   const Dtype out_dtype = pass.output.dtype;
   const Dtype dtype = pass.inputs.empty() ? out_dtype : pass.inputs.back().dtype;
   if (!pass.saturate) fused_ = kernels.elementwise->select(pass.map, dtype, out_dtype);
   if (fused_ != nullptr || pass.map == MAP_COPY) return;
   if (pass.map == MAP_CAST) {
     add_route(dtype, out_dtype, pass.saturate);
+    return;
+  }
+  if (pass.map == MAP_UNPACK || pass.map == MAP_PACK) {
+    if (dtype != out_dtype) add_route(dtype, out_dtype, false);
+    hops_.insert(pass.map == MAP_PACK ? hops_.end() : hops_.begin(),
+                 {nullptr, kernels.blocks->select_map(pass.map, dtype)});
     return;
   }
   Dtype carrier = dtype;
@@ -42,6 +59,8 @@ Pipeline::Hop Pipeline::hop(Dtype from, Dtype to, bool saturate) const {
 }
 
 void Pipeline::add_route(Dtype from, Dtype to, bool saturate) {
+  if (const Hop whole = hop(from, to, saturate); whole.fused != nullptr)
+    return hops_.push_back(whole);
   const isobit_route route = isobit_find_route(from, to, saturate);
   for (const Dtype stop : std::span(route.stops, route.count)) {
     hops_.push_back(hop(from, stop, route.saturate));
@@ -59,14 +78,15 @@ void Pipeline::run(const Inputs& inputs, std::byte* output, int64_t count, bool 
   if (fused_ != nullptr) return fused_(inputs[0], inputs[1], output, count, stream);
   for (int64_t done = 0; done < count; done += block_elements) {
     Inputs block{zeros.data(), zeros.data(), zeros.data()};
-    for (size_t input = 0; input < in_bytes_.size(); ++input) {
-      const int64_t bytes = block_elements * in_bytes_[input];
-      block[input] = inputs[input] + done * in_bytes_[input];
+    for (size_t input = 0; input < in_bits_.size(); ++input) {
+      const int64_t bytes = bytes_of(block_elements, in_bits_[input]);
+      block[input] = inputs[input] + bytes_of(done, in_bits_[input]);
       // Memory would stand idle while the later kernels run.
       for (int64_t line = 0; line < bytes; line += 64)
         __builtin_prefetch(block[input] + 2048 + line, 0, 2);
     }
-    run_block(block, output + done * out_bytes_, std::min(block_elements, count - done), stream);
+    run_block(block, output + bytes_of(done, out_bits_), std::min(block_elements, count - done),
+              stream);
   }
 }
 
@@ -74,11 +94,11 @@ void Pipeline::run_block(Inputs inputs, std::byte* output, int64_t count, bool s
   std::array<BlockBytes, 3> padded;
   std::array<BlockBytes, 3> widened;
   std::array<BlockBytes, 2> results;
-  for (size_t input = 0; input < in_bytes_.size(); ++input) {
+  for (size_t input = 0; input < in_bits_.size(); ++input) {
     if (count < block_elements) {
-      const int64_t bytes = count * in_bytes_[input];
+      const int64_t bytes = bytes_of(count, in_bits_[input]);
       std::fill_n(std::copy_n(inputs[input], bytes, padded[input].data()),
-                  block_elements * in_bytes_[input] - bytes, std::byte{});
+                  bytes_of(block_elements, in_bits_[input]) - bytes, std::byte{});
       inputs[input] = padded[input].data();
     }
     if (widen_) {
@@ -92,11 +112,13 @@ void Pipeline::run_block(Inputs inputs, std::byte* output, int64_t count, bool s
     result = results[1].data();
   }
   for (size_t index = 0; index < hops_.size(); ++index) {
+    if (index + 1 == hops_.size() && hops_[index].fused != nullptr)
+      return hops_[index].fused(result, nullptr, output, count, stream);
     hops_[index](result, results[index % 2].data());
     result = results[index % 2].data();
   }
-  if (stream) return kernels_.blocks->stream(result, output, count * out_bytes_);
-  std::memmove(output, result, static_cast<size_t>(count * out_bytes_));
+  if (stream) return kernels_.blocks->stream(result, output, bytes_of(count, out_bits_));
+  std::memmove(output, result, static_cast<size_t>(bytes_of(count, out_bits_)));
 }
 
 }  // namespace isobit::cpu

@@ -9,6 +9,10 @@
 
 namespace isobit::cpu {
 
+// Of an element, as it lies in memory.
+int64_t input_bits(const plugin::Pass& pass, size_t input);
+int64_t output_bits(const plugin::Pass& pass);
+
 class Pipeline {
  public:
   using Inputs = std::array<const std::byte*, 3>;
@@ -31,8 +35,8 @@ class Pipeline {
   void run_block(Inputs inputs, std::byte* output, int64_t count, bool stream) const;
 
   Kernels kernels_;
-  std::vector<int64_t> in_bytes_;
-  int64_t out_bytes_;
+  std::vector<int64_t> in_bits_;
+  int64_t out_bits_;
   BlockConstants constants_;
   bool stream_;
   MapKernel fused_ = nullptr;

@@ -27,6 +27,7 @@ gpu_dtypes = {
   'move': words,
   'multiply': ['f64', 'f32'],
   'pack': floats,
+  'packed': [],
   'random': [],
   'settle': [],
   'sum': floats,

@@ -1,5 +1,6 @@
 #include <isobit/arithmetic/cast.h>
 
+#include "plugins/gpu/kernels/packed_passes.h"
 #include "plugins/gpu/planners.hpp"
 
 namespace isobit::gpu {
@@ -34,7 +35,7 @@ Module choose_module(const Pass& pass, MapParameters& parameters) {
   const Dtype dtype = pass.inputs[0].dtype;
   if (!isobit_is_float(dtype)) return {"integers", word(isobit_is_long(dtype))};
   const bool is_half = dtype == ISOBIT_F16 || dtype == ISOBIT_BF16;
-  if (is_half && (pass.map == MAP_ADD || pass.map == MAP_MUL)) return {"halves", dtype};
+  if (is_half && pass.map >= MAP_ADD && pass.map <= MAP_MUL) return {"halves", dtype};
   return {pass.map >= MAP_FUNCTION ? "functions" : "arithmetic",
           dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32};
 }
@@ -49,6 +50,23 @@ Step random_step(const Pass& pass, MapParameters parameters, const Limits& limit
           0,
           divide_up(pass.start.element + pass.count, per_group),
           parameters};
+}
+
+// For a dense pass. Nothing if packed.cl does not take it.
+std::optional<Step> packed_step(const Pass& pass, MapParameters parameters, const Limits& limits) {
+#define CODE_ROW(map, from, to) PACKED_CODE(map, ISOBIT_##from, ISOBIT_##to),
+  constexpr int64_t codes[] = {PACKED_PASSES(CODE_ROW)};
+#undef CODE_ROW
+  Stream& input = parameters.inputs[0];
+  Stream& output = parameters.output;
+  if (input.dtype == ISOBIT_I8 && output.dtype == ISOBIT_I8) input.dtype = output.dtype = ISOBIT_U8;
+  if (std::ranges::count(codes, PACKED_CODE(parameters.map, input.dtype, output.dtype)) == 0)
+    return std::nullopt;
+  const int64_t per_group =
+      limits.group_size * THREAD_PACKS * 16 / std::max(input.bytes, output.bytes);
+  parameters.saturate = pass.saturate ? 1 : 0;
+  parameters.plain_groups = pass.count / per_group;
+  return Step{{"packed", ISOBIT_NO_DTYPE}, "packed", 0, parameters.plain_groups + 1, parameters};
 }
 
 }  // namespace
@@ -76,6 +94,10 @@ Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits) 
     }
     if (pass.is_random()) {
       plan.add(limits, random_step(pass, parameters, limits));
+      continue;
+    }
+    if (const auto step = dense ? packed_step(pass, parameters, limits) : std::nullopt) {
+      plan.add(limits, *step);
       continue;
     }
     const Module module = choose_module(pass, parameters);

@@ -1,5 +1,6 @@
 // bf16 add and mul on the integer significands, in lanes of 16 bits. Only AVX-512 can shift such
-// lanes by varying counts, so every shift is a sequence of optional fixed ones.
+// lanes by varying counts, so every shift is a product or a sequence of optional fixed ones.
+// A vector of ordinary values and zeros takes a short way, and any other the general one.
 #if defined(ISOBIT_CPU_BF16_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef ISOBIT_CPU_BF16_INL
 #undef ISOBIT_CPU_BF16_INL
@@ -88,7 +89,7 @@ HWY_INLINE Vector with_specials(Vector magnitude, Vector sign, Vector large,
                         sign | hn::IfThenElse(infinite, large, magnitude));
 }
 
-HWY_INLINE Vector add(Vector a, Vector b) {
+HWY_NOINLINE Vector add_any(Vector a, Vector b) {
   const Vector large = hn::Max(a & all(0x7FFF), b & all(0x7FFF));
   const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
   const auto subtract = (a ^ b) < all(0);
@@ -104,7 +105,7 @@ HWY_INLINE Vector add(Vector a, Vector b) {
                        hn::IfThenZeroElse(cancels, larger & all(0x8000)), large, cancels);
 }
 
-HWY_INLINE Vector mul(Vector a, Vector b) {
+HWY_NOINLINE Vector mul_any(Vector a, Vector b) {
   const Vector large = hn::Max(a & all(0x7FFF), b & all(0x7FFF));
   const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
   const Parts x = unpack(large);
@@ -115,6 +116,77 @@ HWY_INLINE Vector mul(Vector a, Vector b) {
     product = {shift_down_sticky<1>(product.significand, below), hn::Max(product.binades, all(0))};
   }
   return with_specials(round(product), (a ^ b) & all(0x8000), large, small == all(0));
+}
+
+using Unsigned = hn::RebindToUnsigned<Tag>;
+
+HWY_INLINE auto unsigned_of(Vector x) { return hn::BitCast(Unsigned(), x); }
+
+// Byte by byte; an index with its top bit set gives zero.
+HWY_INLINE Vector look_up(const uint8_t* table, Vector indices) {
+  const hn::Repartition<uint8_t, Tag> bytes;
+  return hn::BitCast(
+      Tag(), hn::TableLookupBytesOr0(hn::LoadDup128(bytes, table), hn::BitCast(bytes, indices)));
+}
+
+// x / 256 to nearest. The average keeps the carry.
+HWY_INLINE Vector round_byte(Vector x) {
+  const Vector bias = (shift_down<8>(x) & all(1)) + all(0x7E);
+  return shift_down<7>(hn::BitCast(Tag(), hn::AverageRound(unsigned_of(x), unsigned_of(bias))));
+}
+
+// Whether x lies outside [least, end), where end is at most 2^15.
+HWY_INLINE auto is_outside(Vector x, int least, int end) {
+  return x + all(0x8000 - end) < all(0x8000 - end + least);
+}
+
+HWY_INLINE Vector add(Vector a, Vector b) {
+  alignas(16) static constexpr uint8_t powers[16] = {1, 2, 4, 8, 16, 32, 64, 128};
+  // By the top four bits of a sum, under which the fifth is set.
+  alignas(16) static constexpr uint8_t zeros[16] = {4, 3, 2, 2, 1, 1, 1, 1};
+  const Vector large = hn::Max(a & all(0x7FFF), b & all(0x7FFF));
+  const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
+  const auto both_zero = large == all(0);
+  // Between these, no sum overflows or is subnormal, and a subnormal term changes nothing.
+  if (HWY_UNLIKELY(
+          !hn::AllFalse(Tag(), hn::AndNot(both_zero, is_outside(large, 11 << 7, 254 << 7)))))
+    return add_any(a, b);
+  const Vector field = large & all(0x7F80);
+  const Vector gap = hn::Min(shift_down<7>((large | all(0x7F)) - small), all(15));
+  // 2^(15 - gap).
+  const Vector power = look_up(powers, all(0x070F) - gap * all(0x0101));
+  const Vector lesser = hn::ShiftLeft<8>(small) | all(0x8000);
+  const Vector term =
+      hn::BitCast(Tag(), hn::MulHigh(unsigned_of(lesser), unsigned_of(power)) |
+                             hn::Min(unsigned_of(lesser * power), unsigned_of(all(1))));
+  const Vector subtract = hn::ShiftRight<15>(a ^ b);
+  Vector sum = shift_down<1>(hn::ShiftLeft<8>(large) | all(0x8000)) - subtract + (term ^ subtract);
+  // A sum that cancels is a multiple of 2^6.
+  const auto is_deep = shift_down<11>(sum) == all(0);
+  sum = hn::IfThenElse(is_deep, hn::ShiftLeft<5>(sum), sum);
+  const Vector shift = look_up(zeros, shift_down<12>(sum) | all(0x8000));
+  const Vector magnitude = field - hn::IfThenElseZero(is_deep, all(5 << 7)) -
+                           hn::ShiftLeft<7>(shift) +
+                           round_byte(sum * look_up(powers, shift | all(0x8000)));
+  const Vector sign = hn::IfThenElse((a & all(0x7FFF)) == large, a, b) & all(0x8000);
+  return hn::IfThenZeroElse((a ^ b) == all(0x8000),
+                            sign | hn::IfThenZeroElse(both_zero, magnitude));
+}
+
+HWY_INLINE Vector mul(Vector a, Vector b) {
+  const Vector large = hn::Max(a & all(0x7FFF), b & all(0x7FFF));
+  const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
+  const auto is_zero = small == all(0);
+  // One less than the product's exponent, if the significands' product is under 2.
+  const Vector field = (a & all(0x7F80)) + (b & all(0x7F80)) - all(128 << 7);
+  const auto is_odd = hn::Or(small < all(0x80), is_outside(field, 0, 253 << 7));
+  if (HWY_UNLIKELY(!hn::AllFalse(Tag(), hn::Or(hn::AndNot(is_zero, is_odd), large > all(0x7F7F)))))
+    return mul_any(a, b);
+  const Vector product = ((a & all(0x7F)) | all(0x80)) * ((b & all(0x7F)) | all(0x80));
+  const Vector carries = hn::ShiftRight<15>(product);
+  const Vector magnitude =
+      field + (carries & all(0x80)) + round_byte(product + hn::AndNot(carries, product));
+  return ((a ^ b) & all(0x8000)) | hn::IfThenZeroElse(is_zero, magnitude);
 }
 
 #endif

@@ -128,6 +128,21 @@ HWY_FLATTEN void multiply_complex(const void* HWY_RESTRICT a, const void* HWY_RE
   }
 }
 
+HWY_FLATTEN void unpack_nibbles(const void* HWY_RESTRICT a, const void*, const void*,
+                                void* HWY_RESTRICT out, BlockConstants) {
+  for (int64_t at = 0; at < block_elements / 2; ++at) {
+    const uint16_t pair = static_cast<const uint8_t*>(a)[at];
+    static_cast<uint16_t*>(out)[at] = (pair | pair << 4) & 0x0F0F;
+  }
+}
+
+HWY_FLATTEN void pack_nibbles(const void* HWY_RESTRICT a, const void*, const void*,
+                              void* HWY_RESTRICT out, BlockConstants) {
+  const auto* bytes = static_cast<const uint8_t*>(a);
+  for (int64_t at = 0; at < block_elements / 2; ++at)
+    static_cast<uint8_t*>(out)[at] = bytes[2 * at] | bytes[2 * at + 1] << 4;
+}
+
 template <class T>
 BlockKernel kernel_of(Map map) {
   // Where the sign makes no difference, signed and unsigned integers share a kernel.
@@ -164,6 +179,7 @@ BlockKernel select_map(Map map, Dtype dtype) {
   static constexpr std::array integers{kernel_of<int8_t>,   kernel_of<int16_t>, kernel_of<int32_t>,
                                        kernel_of<int64_t>,  kernel_of<uint8_t>, kernel_of<uint16_t>,
                                        kernel_of<uint32_t>, kernel_of<uint64_t>};
+  if (map == MAP_UNPACK || map == MAP_PACK) return map == MAP_PACK ? pack_nibbles : unpack_nibbles;
   if (dtype == ISOBIT_ODD_F32) return fma_to_odd;
   if (isobit_is_float(dtype))
     return dtype == ISOBIT_F64 ? kernel_of<double>(map) : kernel_of<float>(map);

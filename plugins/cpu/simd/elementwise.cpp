@@ -1,5 +1,5 @@
-// add, mul and cast of f32, f16 and bf16 on dense runs. f16 goes through f32: with 24 >= 2 * 11 + 2
-// bits, rounding twice gives what rounding once does.
+// The commonest arithmetic and casts on dense runs, each in one loop. f16 goes through f32: with
+// 24 >= 2 * 11 + 2 bits, rounding twice gives what rounding once does.
 #include "plugins/cpu/simd/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -7,72 +7,12 @@
 #include <hwy/foreach_target.h>
 
 #include "plugins/cpu/simd/bf16-inl.hpp"
+#include "plugins/cpu/simd/long_elements-inl.hpp"
+#include "plugins/cpu/simd/small_floats-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace isobit::cpu::HWY_NAMESPACE {
 namespace {
-
-using Halves = hn::Rebind<uint16_t, Singles>;
-using SignedWords = hn::RebindToSigned<Singles>;
-
-constexpr bool converts_f16 =
-    HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
-
-template <Dtype dtype>
-using Stored = std::conditional_t<dtype == ISOBIT_F32, float, uint16_t>;
-
-HWY_INLINE auto below(WordVector x, int32_t limit) {
-  return hn::RebindMask(Words(), hn::BitCast(SignedWords(), x) < hn::Set(SignedWords(), limit));
-}
-
-template <Dtype dtype>
-HWY_INLINE SingleVector load(const Stored<dtype>* values) {
-  if constexpr (dtype == ISOBIT_F32) {
-    return hn::LoadU(Singles(), values);
-  } else if constexpr (dtype == ISOBIT_F16 && converts_f16) {
-    return hn::PromoteTo(
-        Singles(), hn::BitCast(hn::Rebind<hwy::float16_t, Singles>(), hn::LoadU(Halves(), values)));
-  } else {
-    const WordVector bits = hn::PromoteTo(Words(), hn::LoadU(Halves(), values));
-    if constexpr (dtype == ISOBIT_BF16) return singles_of(hn::ShiftLeft<16>(bits));
-    const WordVector magnitude = bits & word(0x7FFF);
-    const WordVector rebiased = hn::ShiftLeft<13>(magnitude) + word(112 << 23);
-    const SingleVector least_normal = hn::Set(Singles(), 0x1p-14F);
-    const WordVector subnormal = bits_of(singles_of(rebiased + word(1 << 23)) - least_normal);
-    const WordVector finite = hn::IfThenElse(below(magnitude, 0x400), subnormal, rebiased);
-    const WordVector value =
-        hn::IfThenElse(below(magnitude, 0x7C00), finite, rebiased + word(112 << 23));
-    return singles_of(value | hn::ShiftLeft<16>(bits ^ magnitude));
-  }
-}
-
-// Rounds to nearest, and makes every NaN the canonical one.
-template <Dtype dtype>
-HWY_INLINE auto narrow(SingleVector x) {
-  x = hn::IfThenElse(x == x, x, singles_of(word(0x7FC00000)));
-  const WordVector bits = bits_of(x);
-  if constexpr (dtype == ISOBIT_F32) {
-    return x;
-  } else if constexpr (dtype == ISOBIT_BF16) {
-    const WordVector rounded =
-        hn::ShiftRight<16>(bits + word(0x7FFF) + (hn::ShiftRight<16>(bits) & word(1)));
-    return hn::DemoteTo(Halves(), hn::BitCast(SignedWords(), rounded));
-  } else if constexpr (converts_f16) {
-    return hn::BitCast(Halves(), hn::DemoteTo(hn::Rebind<hwy::float16_t, Singles>(), x));
-  } else {
-    const WordVector magnitude = bits & word(0x7FFFFFFF);
-    // Beside 0.5, the last place of f32 is that of f16's subnormals.
-    const SingleVector half = hn::Set(Singles(), 0.5F);
-    const WordVector subnormal = bits_of(singles_of(magnitude) + half) - bits_of(half);
-    const WordVector normal = hn::ShiftRight<13>(magnitude - word(112 << 23) + word(0xFFF) +
-                                                 (hn::ShiftRight<13>(magnitude) & word(1)));
-    const WordVector finite =
-        hn::IfThenElse(below(magnitude, 113 << 23), subnormal, hn::Min(normal, word(0x7C00)));
-    const WordVector rounded = hn::IfThenElse(below(magnitude, 0x7FC00000), finite, word(0x7E00));
-    return hn::DemoteTo(Halves(),
-                        hn::BitCast(SignedWords(), rounded | hn::ShiftRight<16>(bits ^ magnitude)));
-  }
-}
 
 // A step turns one vector's worth of inputs into one of outputs.
 template <Map map, Dtype dtype, Dtype out_dtype>
@@ -81,9 +21,11 @@ struct FloatStep {
   using Tag = hn::Rebind<Stored<out_dtype>, Singles>;
   static constexpr bool is_binary = map != MAP_CAST;
   static HWY_INLINE auto compute(const In* a, const In* b) {
-    if constexpr (map == MAP_ADD) return narrow<out_dtype>(load<dtype>(a) + load<dtype>(b));
-    if constexpr (map == MAP_MUL) return narrow<out_dtype>(load<dtype>(a) * load<dtype>(b));
-    if constexpr (map == MAP_CAST) return narrow<out_dtype>(load<dtype>(a));
+    if constexpr (is_binary) {
+      return narrow<out_dtype>(operate<map>(load<dtype>(a), load<dtype>(b)));
+    } else {
+      return narrow<out_dtype>(load<dtype>(a));
+    }
   }
 };
 
@@ -93,8 +35,11 @@ struct Bf16Step {
   using Tag = bf16::Tag;
   static constexpr bool is_binary = true;
   static HWY_INLINE auto compute(const In* a, const In* b) {
-    if constexpr (map == MAP_ADD) return bf16::add(hn::LoadU(Tag(), a), hn::LoadU(Tag(), b));
-    if constexpr (map == MAP_MUL) return bf16::mul(hn::LoadU(Tag(), a), hn::LoadU(Tag(), b));
+    const bf16::Vector x = hn::LoadU(Tag(), a);
+    const bf16::Vector y = hn::LoadU(Tag(), b);
+    if constexpr (map == MAP_ADD) return bf16::add(x, y);
+    if constexpr (map == MAP_SUB) return bf16::add(x, y ^ hn::Set(Tag(), INT16_MIN));
+    if constexpr (map == MAP_MUL) return bf16::mul(x, y);
   }
 };
 
@@ -152,18 +97,50 @@ constexpr ByDtype casts_from{Runner<FloatStep<MAP_CAST, dtype, ISOBIT_F32>>::run
                              Runner<FloatStep<MAP_CAST, dtype, ISOBIT_BF16>>::run};
 
 template <Map map>
-constexpr ByDtype binary{Runner<FloatStep<map, ISOBIT_F32, ISOBIT_F32>>::run,
-                         Runner<FloatStep<map, ISOBIT_F16, ISOBIT_F16>>::run,
-                         Runner<Bf16Step<map>>::run};
+MapKernel binary(Dtype dtype) {
+  switch (dtype) {
+    case ISOBIT_F32: return Runner<FloatStep<map, ISOBIT_F32, ISOBIT_F32>>::run;
+    case ISOBIT_F16: return Runner<FloatStep<map, ISOBIT_F16, ISOBIT_F16>>::run;
+    case ISOBIT_BF16: return Runner<Bf16Step<map>>::run;
+#if ISOBIT_IS_MAIN_TARGET
+    case ISOBIT_F64: return Runner<DoubleStep<map>>::run;
+    case ISOBIT_F8E4M3: return Runner<small::Arithmetic<map, ISOBIT_F8E4M3>>::run;
+    case ISOBIT_F8E5M2: return Runner<small::Arithmetic<map, ISOBIT_F8E5M2>>::run;
+    case ISOBIT_I64:
+    case ISOBIT_U64: return Runner<LongStep<map>>::run;
+#endif
+    default: return nullptr;
+  }
+}
 
-MapKernel select(Map map, Dtype dtype, Dtype out_dtype) {
+MapKernel cast(Dtype dtype, Dtype out_dtype) {
+#if ISOBIT_IS_MAIN_TARGET
+#define SMALL_CASTS(other)                                                                     \
+  if (dtype == (other) && out_dtype == ISOBIT_F32) return Runner<small::Widening<other>>::run; \
+  if (dtype == ISOBIT_F32 && out_dtype == (other)) return Runner<small::Narrowing<other>>::run;
+  SMALL_CASTS(ISOBIT_F8E4M3)
+  SMALL_CASTS(ISOBIT_F8E5M2)
+  SMALL_CASTS(ISOBIT_F4E2M1)
+#undef SMALL_CASTS
+#endif
   static constexpr std::array casts{casts_from<ISOBIT_F32>, casts_from<ISOBIT_F16>,
                                     casts_from<ISOBIT_BF16>};
   const Dtype from = dtype - ISOBIT_F32;
   const Dtype to = out_dtype - ISOBIT_F32;
-  if (std::max(from, to) >= casts.size()) return nullptr;
-  if (map == MAP_CAST) return casts[from][to];
-  return map == MAP_ADD ? binary<MAP_ADD>[from] : map == MAP_MUL ? binary<MAP_MUL>[from] : nullptr;
+  return std::max(from, to) < casts.size() ? casts[from][to] : nullptr;
+}
+
+MapKernel select(Map map, Dtype dtype, Dtype out_dtype) {
+  switch (map) {
+    case MAP_CAST: return cast(dtype, out_dtype);
+    case MAP_ADD: return binary<MAP_ADD>(dtype);
+    case MAP_SUB: return binary<MAP_SUB>(dtype);
+    case MAP_MUL: return binary<MAP_MUL>(dtype);
+#if ISOBIT_IS_MAIN_TARGET
+    case MAP_COMPLEX_MUL: return dtype == ISOBIT_F32 ? Runner<ComplexProductStep>::run : nullptr;
+#endif
+    default: return nullptr;
+  }
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-/* take, the check of a cast, and the nibbles of f4e2m1. */
+/* take, the check of a cast, and the nibbles of an f4e2m1 that is not dense. */
 #include "plugins/common/by_element.h"
 #include "plugins/gpu/kernels/elements.h"
 
@@ -14,8 +14,6 @@ ISOBIT_INLINE bool map_element(PARAMETER MapParameters* p, Launch launch, int64_
   }
   if (p->map == MAP_UNPACK) {
     bits = launch.a[offset >> 1] >> (offset & 1) * 4 & 15;
-  } else if (p->map == MAP_PACK) {
-    bits = launch.a[2 * at] | (2 * at + 1 < p->limit ? launch.a[2 * at + 1] << 4 : 0);
   } else {
     const int64_t place = place_of_index(
         (isobit_dtype)indices->dtype,

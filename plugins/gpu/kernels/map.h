@@ -46,7 +46,12 @@ ISOBIT_INLINE Run empty_run(void) {
 
 /* A kernel for a TYPE of 16 bits takes no other size. */
 ISOBIT_INLINE int size_in(PARAMETER Stream* stream) {
-  return TYPE == ISOBIT_F16 || TYPE == ISOBIT_BF16 ? 2 : (int)stream->bytes;
+#if TYPE == ISOBIT_F16 || TYPE == ISOBIT_BF16
+  (void)stream;
+  return 2;
+#else
+  return (int)stream->bytes;
+#endif
 }
 
 /* The last group is ragged and slow, so it goes first, where the others hide it. */

@@ -1,0 +1,130 @@
+// Steps of elementwise.cpp on f8 and f4, for the targets that convert f16. Moved up to the top of
+// an f16, the bits of these formats are their value times a power of two, subnormals included.
+#if defined(ISOBIT_CPU_SMALL_FLOATS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef ISOBIT_CPU_SMALL_FLOATS_INL
+#undef ISOBIT_CPU_SMALL_FLOATS_INL
+#else
+#define ISOBIT_CPU_SMALL_FLOATS_INL
+#endif
+
+#include "plugins/cpu/simd/halves-inl.hpp"
+
+#if ISOBIT_IS_MAIN_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace isobit::cpu::HWY_NAMESPACE::small {
+
+using Shorts = hn::Repartition<uint16_t, Singles>;
+using Bytes = hn::Rebind<uint8_t, Shorts>;
+using ShortVector = hn::Vec<Shorts>;
+
+// How many more bits of fraction f16 has.
+template <Dtype dtype>
+constexpr int spare_bits = dtype == ISOBIT_F8E4M3   ? 7
+                           : dtype == ISOBIT_F8E5M2 ? 8
+                                                    : 9;
+
+// The value, divided by that of the f16.
+template <Dtype dtype>
+constexpr float scale = dtype == ISOBIT_F8E4M3   ? 0x1p8F
+                        : dtype == ISOBIT_F8E5M2 ? 1
+                                                 : 0x1p14F;
+
+template <Dtype dtype, class Tag>
+HWY_INLINE auto load_as_f16(Tag tag, const uint8_t* values) {
+  const auto bytes = hn::LoadU(hn::Rebind<int8_t, Tag>(), reinterpret_cast<const int8_t*>(values));
+  const auto moved = hn::ShiftLeft<spare_bits<dtype>>(
+      hn::BitCast(tag, hn::PromoteTo(hn::RebindToSigned<Tag>(), bytes)));
+  if constexpr (dtype == ISOBIT_F8E4M3) {
+    // Bit 14 is a copy of the sign. Only a NaN carries into it, and so sets it.
+    return moved ^ ((moved + hn::Set(tag, 0x80)) & hn::Set(tag, 0x4000));
+  } else if constexpr (dtype == ISOBIT_F4E2M1) {
+    return (moved | hn::ShiftLeft<3>(moved & hn::Set(tag, 0x1000))) & hn::Set(tag, 0x8E00);
+  } else {
+    return moved;
+  }
+}
+
+template <class Vector>
+HWY_INLINE SingleVector widen(Vector halves) {
+  return hn::PromoteTo(Singles(), hn::BitCast(hn::Rebind<hwy::float16_t, Singles>(), halves));
+}
+
+template <Dtype dtype>
+HWY_INLINE SingleVector times_scale(SingleVector x, bool inverse = false) {
+  if constexpr (scale<dtype> == 1) return x;
+  return x * hn::Set(Singles(), inverse ? 1 / scale<dtype> : scale<dtype>);
+}
+
+// Rounds to f16 and then again, so the first rounding must do no harm.
+template <Dtype dtype>
+HWY_INLINE auto round_twice(SingleVector lower, SingleVector upper) {
+  const auto all = [](uint64_t value) { return hn::Set(Shorts(), static_cast<uint16_t>(value)); };
+  const hn::Rebind<hwy::float16_t, Singles> f16;
+  const ShortVector bits = hn::Combine(Shorts(), hn::BitCast(Halves(), hn::DemoteTo(f16, upper)),
+                                       hn::BitCast(Halves(), hn::DemoteTo(f16, lower)));
+  constexpr int dropped = spare_bits<dtype>;
+  const ShortVector magnitude = bits & all(0x7FFF);
+  const ShortVector nan = all(isobit_nan(dtype));
+  ShortVector rounded = hn::ShiftRight<dropped>(magnitude + all((1 << (dropped - 1)) - 1) +
+                                                (hn::ShiftRight<dropped>(magnitude) & all(1)));
+  if constexpr (dtype != ISOBIT_F8E5M2) rounded = hn::Min(rounded, nan);
+  const hn::RebindToSigned<Shorts> tag;
+  const auto is_nan =
+      dtype == ISOBIT_F8E4M3
+          ? rounded == nan
+          : hn::RebindMask(Shorts(), hn::BitCast(tag, magnitude) > hn::Set(tag, 0x7C00));
+  const ShortVector sign = hn::ShiftRight<(dtype == ISOBIT_F4E2M1 ? 12 : 8)>(bits ^ magnitude);
+  return hn::DemoteTo(Bytes(), hn::BitCast(tag, hn::IfThenElse(is_nan, nan, rounded | sign)));
+}
+
+template <Dtype dtype>
+struct Widening {
+  using In = uint8_t;
+  using Tag = Singles;
+  static constexpr bool is_binary = false;
+  static HWY_INLINE auto compute(const In* a, const In*) {
+    return narrow<ISOBIT_F32>(times_scale<dtype>(widen(load_as_f16<dtype>(Halves(), a))));
+  }
+};
+
+template <Dtype dtype>
+struct Narrowing {
+  using In = float;
+  using Tag = Bytes;
+  static constexpr bool is_binary = false;
+  static HWY_INLINE auto compute(const In* a, const In*) {
+    return round_twice<dtype>(to_odd(a), to_odd(a + single_lanes));
+  }
+  // To seven bits, which f16 holds from half of the least subnormal up.
+  static HWY_INLINE SingleVector to_odd(const In* values) {
+    const WordVector bits = bits_of(hn::LoadU(Singles(), values));
+    const WordVector lost = word(0x1FFFF);
+    return times_scale<dtype>(singles_of(hn::AndNot(lost, bits | ((bits & lost) + lost))), true);
+  }
+};
+
+// A sum may be rounded twice, since 11 >= 2 * 4 + 2. A product is exact in f16 from the least
+// subnormal up; below that it could only be rounded onto the tie from 129 / 128 of it, and no two
+// significands make 129.
+template <Map map, Dtype dtype>
+struct Arithmetic {
+  using In = uint8_t;
+  using Tag = Bytes;
+  static constexpr bool is_binary = true;
+  static HWY_INLINE auto compute(const In* a, const In* b) {
+    const ShortVector x = load_as_f16<dtype>(Shorts(), a);
+    const ShortVector y = load_as_f16<dtype>(Shorts(), b);
+    return round_twice<dtype>(on(hn::LowerHalf(Halves(), x), hn::LowerHalf(Halves(), y)),
+                              on(hn::UpperHalf(Halves(), x), hn::UpperHalf(Halves(), y)));
+  }
+  static HWY_INLINE SingleVector on(hn::Vec<Halves> x, hn::Vec<Halves> y) {
+    const SingleVector result = operate<map>(widen(x), widen(y));
+    return map == MAP_MUL ? times_scale<dtype>(result) : result;
+  }
+};
+
+}  // namespace isobit::cpu::HWY_NAMESPACE::small
+HWY_AFTER_NAMESPACE();
+#endif
+
+#endif

@@ -58,6 +58,15 @@ Tiling choose_tiling(const plugin::Product& problem, int64_t longest_side) {
   return {shortened(tiling.rows), shortened(tiling.columns)};
 }
 
+// oneDNN does not pack a small tile's operands. If one term's values then lie a multiple of 2 KiB
+// from the next one's, they share a few sets of the cache, which halves the speed. Returns a better
+// stride to copy them to, or 0. `width` is the tile's side along the operand, and `reuse` its
+// other.
+int64_t spaced_stride(int64_t term_stride, int64_t width, int64_t reuse) {
+  const bool is_small = width <= 1024 && width * reuse <= 264 * (width + reuse);
+  return is_small && reuse >= 64 && term_stride % 512 == 0 ? round_up(width, 32) + 16 : 0;
+}
+
 class FastProductKernel final : public plugin::Kernel {
  public:
   FastProductKernel(const Context& context, const plugin::Product& problem)
@@ -70,8 +79,14 @@ class FastProductKernel final : public plugin::Kernel {
     if (output_layout_ && output_layout_->transposed) output_layout_.reset();
     const bool in_place = a_layout_ && b_layout_ && output_layout_;
     tiling_ = choose_tiling(problem, in_place ? 4096 : 512);
-    a_staging_ = scratch_.add<float>(a_layout_ ? 0 : tiling_.rows * staged_terms);
-    b_staging_ = scratch_.add<float>((b_layout_ ? 1 : staged_terms) * tiling_.columns);
+    if (a_layout_ && a_layout_->transposed)
+      a_spacing_ = spaced_stride(a_layout_->leading, tiling_.rows, tiling_.columns);
+    if (b_layout_ && !b_layout_->transposed)
+      b_spacing_ = spaced_stride(b_layout_->leading, tiling_.columns, tiling_.rows);
+    a_staging_ = scratch_.add<float>((a_layout_ ? a_spacing_ : tiling_.rows) * staged_terms);
+    // It also takes a row of the bias.
+    b_staging_ = scratch_.add<float>(
+        std::max(tiling_.columns, (b_layout_ ? b_spacing_ : tiling_.columns) * staged_terms));
     sums_ = scratch_.add<float>(output_layout_ ? 0 : tiling_.rows * tiling_.columns);
   }
 
@@ -104,6 +119,14 @@ class FastProductKernel final : public plugin::Kernel {
     return {staging, {false, block.columns}};
   }
 
+  static BlasMatrix spaced(BlasMatrix matrix, int64_t terms, int64_t width, int64_t stride,
+                           float* staging) {
+    if (stride == 0) return matrix;
+    for (int64_t term = 0; term < terms; ++term)
+      std::copy_n(matrix.data + term * matrix.layout.leading, width, staging + term * stride);
+    return {staging, {matrix.layout.transposed, stride}};
+  }
+
   dnnl_status_t compute(const isobit_arguments& arguments, const Tile& tile,
                         std::byte* scratch) const {
     const OneOpenMpThread one_thread;
@@ -115,14 +138,17 @@ class FastProductKernel final : public plugin::Kernel {
                             : array_at<float>(scratch, sums_);
     const int64_t sums_stride = output_layout_ ? output_layout_->leading : tile.columns.count;
 
-    const int64_t step = a_layout_ && b_layout_ ? problem_.terms : staged_terms;
+    const bool in_place = a_layout_ && b_layout_ && a_spacing_ == 0 && b_spacing_ == 0;
+    const int64_t step = in_place ? problem_.terms : staged_terms;
     for (int64_t block = 0; block * step < problem_.terms; ++block) {
       const Range terms = piece_of(problem_.terms, step, block);
       const BlasMatrix a =
-          a_layout_ ? BlasMatrix{corner(operands.a(), problem_.a, tile.rows, terms), *a_layout_}
+          a_layout_ ? spaced({corner(operands.a(), problem_.a, tile.rows, terms), *a_layout_},
+                             terms.count, tile.rows.count, a_spacing_, a_staging)
                     : staged(operands.read_a(tile.rows, terms, a_staging), a_staging);
       const BlasMatrix b =
-          b_layout_ ? BlasMatrix{corner(operands.b(), problem_.b, terms, tile.columns), *b_layout_}
+          b_layout_ ? spaced({corner(operands.b(), problem_.b, terms, tile.columns), *b_layout_},
+                             terms.count, tile.columns.count, b_spacing_, b_staging)
                     : staged(operands.read_b(terms, tile.columns, b_staging), b_staging);
       const dnnl_status_t status =
           dnnl_sgemm(a.layout.transposed ? 'T' : 'N', b.layout.transposed ? 'T' : 'N',
@@ -152,6 +178,8 @@ class FastProductKernel final : public plugin::Kernel {
   std::optional<plugin::BlasLayout> a_layout_;
   std::optional<plugin::BlasLayout> b_layout_;
   std::optional<plugin::BlasLayout> output_layout_;
+  int64_t a_spacing_ = 0;  // From spaced_stride.
+  int64_t b_spacing_ = 0;
   plugin::Arena scratch_;
   int64_t a_staging_ = 0;
   int64_t b_staging_ = 0;

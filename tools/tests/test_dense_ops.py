@@ -60,6 +60,15 @@ def test_casts_to_f8_agree_with_ml_dtypes_on_every_f16(dtype):
     assert_same(got[~is_nan], expected[~is_nan])
 
 
+@pytest.mark.parametrize("isa", ["scalar", None])
+def test_a_c64_product_just_beside_a_tie_rounds_once(isa):
+    # The real parts are 1 + 2^-11 + 2^-24 +- 2^-80, which f64 rounds onto a tie of f32.
+    a = np.full(32, complex(1 + 2**-12, 2**-40), np.complex64)
+    b = np.tile([a[0].conjugate(), a[0]], 16)
+    got = run("mul", a, b, flags=f"--option isa={isa}" if isa else "")
+    assert got.real.tolist() == [1 + 2**-11 + 2**-23, 1 + 2**-11] * 16
+
+
 def test_a_bf16_fma_rounds_once():
     assert stored_bytes("fma", [1.0625], [1.0625], [2**-30], flags="--as bf16") == b"\x91\x3f"
 
@@ -123,3 +132,11 @@ def test_a_bad_call_is_refused_with_its_cause_and_writes_nothing(call, arrays, c
     op, *flags = call.split()
     assert cause in refusal("run", op, *save(*arrays), *flags, "-o", "out.npy")
     assert not Path("out.npy").exists()
+
+
+def test_a_fast_product_of_operands_with_rows_2_kib_apart_is_right():
+    # Small whole numbers, whose sums are exact in any order.
+    a, b = (RANDOM.integers(-9, 9, (600, 512)).astype(np.float32) for _ in range(2))
+    bias = np.arange(512, dtype=np.float32)
+    got = run("matmul", a, b, bias, flags="--mode fast --set transpose_a=true")
+    assert_same(got, a.T @ b + bias)

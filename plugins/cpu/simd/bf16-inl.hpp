@@ -30,7 +30,14 @@ HWY_INLINE Vector mul(Vector a, Vector b) {
 
 #else
 
-HWY_INLINE Vector all(int value) { return hn::Set(Tag(), static_cast<int16_t>(value)); }
+HWY_INLINE Vector all(int value) {
+  Vector x = hn::Set(Tag(), static_cast<int16_t>(value));
+#if HWY_TARGET == HWY_AVX2
+  // Short of registers, GCC 12 would build each constant anew in the loop.
+  asm("" : "+x"(x.raw));
+#endif
+  return x;
+}
 
 template <int count>
 HWY_INLINE Vector shift_down(Vector x) {
@@ -142,8 +149,11 @@ HWY_INLINE auto is_outside(Vector x, int least, int end) {
 
 HWY_INLINE Vector add(Vector a, Vector b) {
   alignas(16) static constexpr uint8_t powers[16] = {1, 2, 4, 8, 16, 32, 64, 128};
-  // By the top four bits of a sum, under which the fifth is set.
+  // The leading zeros of a sum, and 2 to that power, by the first four of five bits that hold a
+  // one.
   alignas(16) static constexpr uint8_t zeros[16] = {4, 3, 2, 2, 1, 1, 1, 1};
+  alignas(16) static constexpr uint8_t factors[16] = {16, 8, 4, 4, 2, 2, 2, 2,
+                                                      1,  1, 1, 1, 1, 1, 1, 1};
   const Vector large = hn::Max(a & all(0x7FFF), b & all(0x7FFF));
   const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
   const auto both_zero = large == all(0);
@@ -164,10 +174,10 @@ HWY_INLINE Vector add(Vector a, Vector b) {
   // A sum that cancels is a multiple of 2^6.
   const auto is_deep = shift_down<11>(sum) == all(0);
   sum = hn::IfThenElse(is_deep, hn::ShiftLeft<5>(sum), sum);
-  const Vector shift = look_up(zeros, shift_down<12>(sum) | all(0x8000));
+  const Vector top = shift_down<12>(sum) | all(0x8000);
   const Vector magnitude = field - hn::IfThenElseZero(is_deep, all(5 << 7)) -
-                           hn::ShiftLeft<7>(shift) +
-                           round_byte(sum * look_up(powers, shift | all(0x8000)));
+                           hn::ShiftLeft<7>(look_up(zeros, top)) +
+                           round_byte(sum * look_up(factors, top));
   const Vector sign = hn::IfThenElse((a & all(0x7FFF)) == large, a, b) & all(0x8000);
   return hn::IfThenZeroElse((a ^ b) == all(0x8000),
                             sign | hn::IfThenZeroElse(both_zero, magnitude));
@@ -179,8 +189,9 @@ HWY_INLINE Vector mul(Vector a, Vector b) {
   const auto is_zero = small == all(0);
   // One less than the product's exponent, if the significands' product is under 2.
   const Vector field = (a & all(0x7F80)) + (b & all(0x7F80)) - all(128 << 7);
-  const auto is_odd = hn::Or(small < all(0x80), is_outside(field, 0, 253 << 7));
-  if (HWY_UNLIKELY(!hn::AllFalse(Tag(), hn::Or(hn::AndNot(is_zero, is_odd), large > all(0x7F7F)))))
+  const auto is_extreme = hn::Or(small < all(0x80), is_outside(field, 0, 253 << 7));
+  if (HWY_UNLIKELY(
+          !hn::AllFalse(Tag(), hn::Or(hn::AndNot(is_zero, is_extreme), large > all(0x7F7F)))))
     return mul_any(a, b);
   const Vector product = ((a & all(0x7F)) | all(0x80)) * ((b & all(0x7F)) | all(0x80));
   const Vector carries = hn::ShiftRight<15>(product);

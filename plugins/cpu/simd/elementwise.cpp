@@ -52,6 +52,13 @@ struct Runner {
   static constexpr int64_t vector_bytes = lanes * sizeof(Out);
   static constexpr int64_t prefetch_distance = 2048 / sizeof(In);
 
+  static HWY_INLINE void prefetch_inputs(const In* a, const In* b) {
+    ISOBIT_UNROLLED for (int64_t line = 0; line < lanes; line += 64 / sizeof(In)) {
+      prefetch_far(a + line + prefetch_distance);
+      if (Step::is_binary) prefetch_far(b + line + prefetch_distance);
+    }
+  }
+
   static HWY_NOINLINE void partial(const In* a, const In* b, Out* out, int64_t count) {
     std::array<In, lanes> some_a{};
     std::array<In, lanes> some_b{};
@@ -73,14 +80,12 @@ struct Runner {
       at = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(out) % vector_bytes / sizeof(Out));
       if (at > 0) partial(a, b, out, at);
       for (; at + lanes <= count; at += lanes) {
-        prefetch_far(a + at + prefetch_distance);
-        if (Step::is_binary) prefetch_far(b + at + prefetch_distance);
+        prefetch_inputs(a + at, b + at);
         hn::Stream(Step::compute(a + at, b + at), Tag(), out + at);
       }
     }
     for (; at + lanes <= count; at += lanes) {
-      prefetch_far(a + at + prefetch_distance);
-      if (Step::is_binary) prefetch_far(b + at + prefetch_distance);
+      prefetch_inputs(a + at, b + at);
       prefetch_far(out + at + prefetch_distance);
       hn::StoreU(Step::compute(a + at, b + at), Tag(), out + at);
     }

@@ -14,7 +14,7 @@ HWY_BEFORE_NAMESPACE();
 namespace isobit::cpu::HWY_NAMESPACE::small {
 
 using Shorts = hn::Repartition<uint16_t, Singles>;
-using Bytes = hn::Rebind<uint8_t, Shorts>;
+using Bytes = hn::Repartition<uint8_t, Shorts>;
 using ShortVector = hn::Vec<Shorts>;
 
 // How many more bits of fraction f16 has.
@@ -55,26 +55,50 @@ HWY_INLINE SingleVector times_scale(SingleVector x, bool inverse = false) {
   return x * hn::Set(Singles(), inverse ? 1 / scale<dtype> : scale<dtype>);
 }
 
-// Rounds to f16 and then again, so the first rounding must do no harm.
-template <Dtype dtype>
-HWY_INLINE auto round_twice(SingleVector lower, SingleVector upper) {
-  const auto all = [](uint64_t value) { return hn::Set(Shorts(), static_cast<uint16_t>(value)); };
+HWY_INLINE ShortVector round_to_f16(SingleVector lower, SingleVector upper) {
   const hn::Rebind<hwy::float16_t, Singles> f16;
-  const ShortVector bits = hn::Combine(Shorts(), hn::BitCast(Halves(), hn::DemoteTo(f16, upper)),
-                                       hn::BitCast(Halves(), hn::DemoteTo(f16, lower)));
+  return hn::Combine(Shorts(), hn::BitCast(Halves(), hn::DemoteTo(f16, upper)),
+                     hn::BitCast(Halves(), hn::DemoteTo(f16, lower)));
+}
+
+template <Dtype dtype>
+HWY_INLINE auto round_magnitude(ShortVector bits) {
+  const auto all = [](int value) { return hn::Set(Shorts(), static_cast<uint16_t>(value)); };
   constexpr int dropped = spare_bits<dtype>;
   const ShortVector magnitude = bits & all(0x7FFF);
-  const ShortVector nan = all(isobit_nan(dtype));
-  ShortVector rounded = hn::ShiftRight<dropped>(magnitude + all((1 << (dropped - 1)) - 1) +
-                                                (hn::ShiftRight<dropped>(magnitude) & all(1)));
-  if constexpr (dtype != ISOBIT_F8E5M2) rounded = hn::Min(rounded, nan);
-  const hn::RebindToSigned<Shorts> tag;
-  const auto is_nan =
-      dtype == ISOBIT_F8E4M3
-          ? rounded == nan
-          : hn::RebindMask(Shorts(), hn::BitCast(tag, magnitude) > hn::Set(tag, 0x7C00));
-  const ShortVector sign = hn::ShiftRight<(dtype == ISOBIT_F4E2M1 ? 12 : 8)>(bits ^ magnitude);
-  return hn::DemoteTo(Bytes(), hn::BitCast(tag, hn::IfThenElse(is_nan, nan, rounded | sign)));
+  const ShortVector rounded = hn::ShiftRight<dropped>(magnitude + all((1 << (dropped - 1)) - 1) +
+                                                      (hn::ShiftRight<dropped>(bits) & all(1)));
+  return hn::BitCast(hn::RebindToSigned<Shorts>(), rounded);
+}
+
+// Clamps each lane to a signed byte.
+template <class Vector>
+HWY_INLINE hn::Vec<hn::RebindToSigned<Bytes>> squeeze(Vector lower, Vector upper) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway takes five instructions.
+  return {_mm256_permute4x64_epi64(_mm256_packs_epi16(lower.raw, upper.raw), 0xD8)};
+#else
+  const hn::Rebind<int8_t, Shorts> half;
+  return hn::Combine(hn::RebindToSigned<Bytes>(), hn::DemoteTo(half, upper),
+                     hn::DemoteTo(half, lower));
+#endif
+}
+
+// Rounds f16 values again, so their own rounding must have done no harm.
+template <Dtype dtype>
+HWY_INLINE auto round_again(ShortVector lower, ShortVector upper) {
+  const hn::RebindToSigned<Shorts> shorts;
+  const hn::RebindToSigned<Bytes> tag;
+  const auto all = [&](int value) { return hn::Set(tag, static_cast<int8_t>(value)); };
+  const auto rounded = squeeze(round_magnitude<dtype>(lower), round_magnitude<dtype>(upper));
+  const auto negative = squeeze(hn::BitCast(shorts, lower), hn::BitCast(shorts, upper));
+  // A quiet NaN of f16 rounds to more than infinity does.
+  constexpr int infinity = dtype == ISOBIT_F8E4M3 ? 0x7E : 0x7C00 >> spare_bits<dtype>;
+  const auto finite = dtype == ISOBIT_F4E2M1
+                          ? hn::Min(rounded, all(7)) | hn::IfThenElseZero(negative < all(0), all(8))
+                          : rounded | (negative & all(0x80));
+  return hn::BitCast(Bytes(), hn::IfThenElse(rounded > all(infinity),
+                                             all(static_cast<int>(isobit_nan(dtype))), finite));
 }
 
 template <Dtype dtype>
@@ -93,7 +117,10 @@ struct Narrowing {
   using Tag = Bytes;
   static constexpr bool is_binary = false;
   static HWY_INLINE auto compute(const In* a, const In*) {
-    return round_twice<dtype>(to_odd(a), to_odd(a + single_lanes));
+    const ShortVector lower = round_to_f16(to_odd(a), to_odd(a + single_lanes));
+    const ShortVector upper =
+        round_to_f16(to_odd(a + 2 * single_lanes), to_odd(a + 3 * single_lanes));
+    return round_again<dtype>(lower, upper);
   }
   // To seven bits, which f16 holds from half of the least subnormal up.
   static HWY_INLINE SingleVector to_odd(const In* values) {
@@ -112,10 +139,15 @@ struct Arithmetic {
   using Tag = Bytes;
   static constexpr bool is_binary = true;
   static HWY_INLINE auto compute(const In* a, const In* b) {
+    const ShortVector lower = in_f16(a, b);
+    const ShortVector upper = in_f16(a + 2 * single_lanes, b + 2 * single_lanes);
+    return round_again<dtype>(lower, upper);
+  }
+  static HWY_INLINE ShortVector in_f16(const In* a, const In* b) {
     const ShortVector x = load_as_f16<dtype>(Shorts(), a);
     const ShortVector y = load_as_f16<dtype>(Shorts(), b);
-    return round_twice<dtype>(on(hn::LowerHalf(Halves(), x), hn::LowerHalf(Halves(), y)),
-                              on(hn::UpperHalf(Halves(), x), hn::UpperHalf(Halves(), y)));
+    return round_to_f16(on(hn::LowerHalf(Halves(), x), hn::LowerHalf(Halves(), y)),
+                        on(hn::UpperHalf(Halves(), x), hn::UpperHalf(Halves(), y)));
   }
   static HWY_INLINE SingleVector on(hn::Vec<Halves> x, hn::Vec<Halves> y) {
     const SingleVector result = operate<map>(widen(x), widen(y));

@@ -49,15 +49,16 @@ ISOBIT_INLINE Batch estimate(int function, isobit_dtype dtype, Batch y) {
   return y;
 }
 
-/* The output holds the inputs of the elements that are set in `open`. */
-ISOBIT_RARE void finish_open(PARAMETER MapParameters* p, int64_t group, GLOBAL uint8_t* output,
+/* The output holds the inputs of the elements that are set in `open`. `first` is the batch's first
+ * element; PoCL cannot tell the thread's index to a function that is not inlined. */
+ISOBIT_RARE void finish_open(PARAMETER MapParameters* p, int64_t first, GLOBAL uint8_t* output,
                              GLOBAL uint8_t* workspace, uint32_t open) {
-  const Launch launch = {group, output, output, output, output, workspace};
+  const Launch launch = {0, output, output, output, output, workspace};
   const int bytes = (int)p->output.bytes;
   ISOBIT_ROLLED while (open != 0) {
     const int chosen = 31 - isobit_leading_zeros32(open);
     open ^= 1u << chosen;
-    const int64_t element = run_index(launch, chosen / MAP_RUN) * MAP_RUN + chosen % MAP_RUN;
+    const int64_t element = first + chosen / MAP_RUN * GROUP * MAP_RUN + chosen % MAP_RUN;
     if (element >= p->count) continue;
     const int64_t offset = walk_offset(&p->output.walk, element);
     const uint64_t result =
@@ -82,5 +83,6 @@ KERNEL(functions, MapParameters, 4) {
   }
   /* Batches that outlived the later tiers would be spilled to memory by every thread. */
   store_batch(p, launch, &y);
-  if (open != 0) finish_open(p, launch.group, launch.output, launch.workspace, open);
+  if (open != 0)
+    finish_open(p, run_index(launch, 0) * MAP_RUN, launch.output, launch.workspace, open);
 }

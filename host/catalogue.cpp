@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 
 #include "host/errors.hpp"
 #include "host/view.hpp"
@@ -13,7 +14,7 @@ const std::deque<CatalogueEntry>& catalogue() {
   static const auto* const entries = [] {
     auto* all = new std::deque<CatalogueEntry>;
     for (const auto family : {elementwise_ops, function_ops, move_ops, random_ops, reduction_ops,
-                              matmul_ops, conv2d_ops}) {
+                              matmul_ops, conv2d_ops, fourier_ops}) {
       for (Op& op : family()) all->emplace_back(std::move(op));
     }
     return all;
@@ -42,6 +43,8 @@ void check_value(const isobit_attribute& given, const isobit_attribute_info& inf
         (is_signed && integers_of(given)[0] < 0)) {
       invalid("{} must be one whole number from 0 to {}", given.name, UINT64_MAX);
     }
+  } else if (info.type == ISOBIT_ATTRIBUTE_TEXT) {
+    if (given.type != info.type) invalid("{} must be text", given.name);
   } else if (given.type == ISOBIT_ATTRIBUTE_UNSIGNED) {
     invalid("{} is given as a u64, but its integers are i64", given.name);
   } else if (info.type == ISOBIT_ATTRIBUTE_REALS) {
@@ -61,6 +64,12 @@ uint32_t count_of(const std::vector<T>& list) {
 CatalogueEntry::CatalogueEntry(Op definition) : op_(std::move(definition)) {
   for (const isobit_attribute_info& attribute : op_.attributes) attributes_.push_back(&attribute);
   op_.roles.resize(op_.inputs.size(), ISOBIT_INPUT_VALUES);
+  if (op_.outputs_of != nullptr) {
+    std::set<Dtype> all;
+    for (const Dtype dtype : op_.dtypes)
+      std::ranges::copy(op_.outputs_of(dtype), std::inserter(all, all.end()));
+    op_.out_dtypes.assign(all.begin(), all.end());
+  }
   info_ = {.size = sizeof info_,
            .output_count = 1,
            .name = op_.name,
@@ -136,9 +145,12 @@ Resolution CatalogueEntry::resolve(std::span<const Layout> inputs,
   const Dtype dtype = !inputs.empty() ? check_input_dtypes(inputs)
                       : chosen        ? out_dtype
                                       : op_.dtypes.front();
-  const std::vector<Dtype>& allowed = op_.out_dtypes;
-  if (!chosen)
-    out_dtype = allowed.empty() || std::ranges::count(allowed, dtype) > 0 ? dtype : allowed.front();
+  const std::vector<Dtype> allowed =
+      op_.outputs_of != nullptr ? op_.outputs_of(dtype) : op_.out_dtypes;
+  if (!chosen) {
+    const bool keeps = op_.outputs_of == nullptr && std::ranges::count(allowed, dtype) > 0;
+    out_dtype = allowed.empty() || keeps ? dtype : allowed.front();
+  }
   if (!allowed.empty()) {
     check_dtype("the output", out_dtype, allowed);
   } else if (out_dtype != dtype) {

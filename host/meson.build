@@ -19,6 +19,7 @@ host_library = shared_library(
   'kernel.cpp',
   'ops/conv2d.cpp',
   'ops/elementwise.cpp',
+  'ops/fourier.cpp',
   'ops/functions.cpp',
   'ops/matmul.cpp',
   'ops/moves.cpp',

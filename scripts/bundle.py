@@ -21,8 +21,8 @@ Unpack this folder anywhere, and run:
     bin/isobit conform
 
 It needs Linux on {machine} with glibc {glibc} or newer, and no compiler.
-GPU drivers, cuBLAS and cuDNN are not included; they are found where the system keeps them, or
-through LD_LIBRARY_PATH. If a driver needs a newer C++ library, delete lib/libstdc++.so.6.
+GPU drivers, NVIDIA's libraries and FFTW are not included; they are found where the system keeps
+them, or through LD_LIBRARY_PATH. If a driver needs a newer C++ library, delete lib/libstdc++.so.6.
 The licences of the libraries in lib/ are in licenses/.
 """
 

@@ -30,6 +30,7 @@ Attribute parse_attribute(const std::string& op, const std::string& name, const 
     if (text == "false" || text == "False" || text == "0") return {name, false};
     refuse(fmt::format("{}: {} is true or false, not '{}'", op, name, text));
   }
+  if (info->type == ISOBIT_ATTRIBUTE_TEXT) return {name, text};
   if (info->type == ISOBIT_ATTRIBUTE_UNSIGNED) {
     const auto values = parse_list<uint64_t>(text);
     if (values && values->size() == 1) return {name, values->front()};
@@ -70,9 +71,13 @@ Layout infer_output(const std::string& op, const std::vector<Tensor>& inputs,
   try {
     return infer(op, layouts, settings).front();
   } catch (const Error& error) {
-    if (error.status() != ISOBIT_UNSUPPORTED || inputs.empty() ||
-        inputs.front().dtype() != ISOBIT_F64)
-      throw;
+    if (error.status() != ISOBIT_UNSUPPORTED || inputs.empty()) throw;
+    const Dtype dtype = inputs.front().dtype();
+    const isobit_op_info& info = find_op(op);
+    const std::span dtypes(info.dtypes, info.dtype_count);
+    if (!is_complex(dtype) && std::ranges::all_of(dtypes, is_complex))
+      refuse(std::string(error.what()) + "; --as c128 casts the inputs first");
+    if (dtype != ISOBIT_F64 || std::ranges::count(dtypes, dtype) > 0) throw;
     refuse(std::string(error.what()) + "; --as f32 casts the inputs first");
   }
 }

@@ -82,6 +82,7 @@ struct Fault {
 };
 
 std::vector<Fault> arithmetic_faults();
+std::vector<Fault> fourier_faults();
 std::vector<Fault> memory_faults();
 std::vector<Fault> abi_faults();
 

@@ -79,7 +79,7 @@ const void* extension(const char* name, uint32_t version) {
 }
 
 const isobit_plugin* start() {
-  for (const auto faults : {arithmetic_faults, memory_faults, abi_faults}) {
+  for (const auto faults : {arithmetic_faults, fourier_faults, memory_faults, abi_faults}) {
     for (const Fault& fault : faults()) {
       if (fault.name == std::string_view(isobit_fault_name)) chosen = fault;
     }

@@ -113,6 +113,7 @@ inline constexpr int64_t split_elements = 140003;
 inline bool is_short_float(Dtype dtype) { return find_format(dtype) && dtype != ISOBIT_F64; }
 
 void add_arithmetic_cases(CaseList& list);
+void add_fourier_cases(CaseList& list);
 void add_function_cases(CaseList& list);
 void add_cast_cases(CaseList& list);
 // What those two add for the usual floats.

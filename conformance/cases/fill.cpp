@@ -156,6 +156,10 @@ Array make_input(const InputSpec& spec, Random& random) {
     fill_any_dtype(spec, random, parts);
     return {spec.dtype, spec.shape, std::move(parts.bytes)};
   }
+  if (is_complex(spec.dtype) && spec.fill < Fill::cancelling) {
+    const InputSpec parts{describe(spec.dtype).part, {2 * array.size()}, spec.fill};
+    return {spec.dtype, spec.shape, make_input(parts, random).bytes};
+  }
   Values values(spec.dtype, random);
   if (spec.fill < Fill::cancelling || spec.shape.empty()) {
     for (int64_t index = 0; index < array.size(); ++index)

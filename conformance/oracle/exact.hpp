@@ -104,6 +104,7 @@ struct Broadcast {
 Answer answer_elementwise(const Call& call);
 Answer answer_arithmetic(const Call& call);
 Answer answer_any_cast(const Call& call);
+Answer answer_fourier(const Call& call);
 Answer answer_where(const Call& call);
 Answer answer_full(const Call& call);
 Answer answer_concat(const Call& call);

@@ -33,6 +33,7 @@ Answer consult_oracle(const Call& call) {
       {"take", answer_take},          {"sum", answer_reduction},
       {"mean", answer_reduction},     {"matmul", answer_matmul},
       {"conv2d", answer_conv2d}};
+  if (call.op.ends_with("fft")) return answer_fourier(call);
   if (call.op.starts_with("random_")) return answer_random(call);
   for (const auto& [op, answer] : oracles) {
     if (op == call.op) return answer(call);

@@ -24,6 +24,8 @@ CAUGHT_BY = [
     ("negative_nan", "mul/f32/exact/edges", "0xffc00000"),
     ("normal_from_libm", "random_normal/f32/exact/long", "1 ULP"),
     ("random_in_memory_order", "random_uniform/f32/exact/long-transposed", "outputs are wrong"),
+    ("fft_in_f64", "fft/c64/exact/length-64", "outputs are wrong"),
+    ("fft_without_negative_zero", "ifft/c64/exact/zeros-16", "outputs are wrong"),
     ("wrong_zero", "sum/f32/exact/zeros-short-rows", "is -0 (0x80000000), expected 0"),
     ("saturating_overflow", "add/f16/exact/overflow", "65504"),
     ("half_undeclared", "sum/f16/fast/bell-short-rows", "beyond the bound"),

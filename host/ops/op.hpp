@@ -42,6 +42,8 @@ struct Op {
   bool variadic = false;
   std::vector<Dtype> dtypes;
   std::vector<Dtype> out_dtypes;
+  // If set, it gives the outputs of one input dtype, the default first, and so fills `out_dtypes`.
+  std::vector<Dtype> (*outputs_of)(Dtype) = nullptr;
   std::vector<isobit_attribute_info> attributes;
   bool elementwise = false;  // So the output may be an input.
   uint32_t sample_rank = 1;  // Inputs of this many axes of size 1 make a valid call.
@@ -50,6 +52,7 @@ struct Op {
 };
 
 std::vector<Op> elementwise_ops();
+std::vector<Op> fourier_ops();
 std::vector<Op> function_ops();
 std::vector<Op> move_ops();
 std::vector<Op> random_ops();
@@ -78,6 +81,10 @@ inline isobit_attribute_info unsigned_attribute(const char* name, const char* su
 
 inline isobit_attribute_info reals_attribute(const char* name, const char* summary) {
   return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_REALS, name, summary};
+}
+
+inline isobit_attribute_info text_attribute(const char* name, const char* summary) {
+  return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_TEXT, name, summary};
 }
 
 inline std::string text_of(const Layout& layout) { return shape_text(shape_of(layout)); }

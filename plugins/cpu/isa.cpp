@@ -1,5 +1,6 @@
 #include "plugins/cpu/isa.hpp"
 
+#include "plugins/cpu/simd/fourier.hpp"
 #include "plugins/cpu/simd/targets.hpp"
 // After the list of targets.
 #include <hwy/targets.h>
@@ -46,7 +47,8 @@ Kernels kernels_for(std::string_view isa) {
     if (!available(target)) continue;
     if (name == isa)
       return {elementwise_kernels(target), block_kernels(target),   random_kernels(target),
-              sum_kernels(target),         product_kernels(target), function_kernels(target)};
+              sum_kernels(target),         product_kernels(target), function_kernels(target),
+              fourier_kernels(target)};
     choices.append(choices.empty() ? "" : ", ").append(name);
   }
   const auto refusal = [&](isobit_status status, const char* cause) {

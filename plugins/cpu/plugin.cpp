@@ -5,6 +5,7 @@
 
 #include "plugins/common/options.hpp"
 #include "plugins/cpu/context.hpp"
+#include "plugins/cpu/fourier.hpp"
 #include "plugins/cpu/isa.hpp"
 #include "plugins/cpu/memory.hpp"
 
@@ -18,6 +19,8 @@ class Device final : public MemoryDevice {
   KernelPointer prepare(const plugin::Request& request) override {
     const isobit_request& raw = request.raw();
     const Context context{&host_, kernels_, raw.threads, static_cast<int64_t>(raw.chunk)};
+    if (const auto fourier = plugin::read_fourier(request))
+      return prepare_fourier(context, *fourier, fourier_cache_);
     const plugin::Problem problem = plugin::read_problem(request);
     const auto* product = std::get_if<plugin::Product>(&problem);
     if (raw.mode == ISOBIT_FAST && product != nullptr) return prepare_fast(context, *product);
@@ -27,6 +30,7 @@ class Device final : public MemoryDevice {
  private:
   const isobit_host& host_;
   Kernels kernels_;
+  plugin::FourierCache fourier_cache_;
 };
 
 std::string processor_field(std::string_view key, const char* fallback) {

@@ -97,6 +97,10 @@ void LoadedPlan::raise_fault(const isobit_arguments& arguments) const {
   plan_.raise_fault(arguments, std::bind_front(&Context::read, &resources_.context()));
 }
 
+std::unique_ptr<Kernel> load_plan(Resources& resources, gpu::Plan plan) {
+  return std::make_unique<ExactKernel>(resources, std::move(plan));
+}
+
 std::unique_ptr<Kernel> prepare_exact(Resources& resources, const plugin::Problem& problem,
                                       int64_t chunk) {
   gpu::Limits limits = resources.limits();

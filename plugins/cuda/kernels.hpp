@@ -82,6 +82,7 @@ class Kernel : public plugin::Kernel {
   Resources& resources_;
 };
 
+std::unique_ptr<Kernel> load_plan(Resources& resources, gpu::Plan plan);
 std::unique_ptr<Kernel> prepare_exact(Resources& resources, const plugin::Problem& problem,
                                       int64_t chunk);
 // NULL if no vendor library takes this product as it lies in memory.

@@ -1,6 +1,7 @@
 // The CUDA plugin: a device for each NVIDIA GPU.
 #include "plugins/common/options.hpp"
 #include "plugins/cuda/kernels.hpp"
+#include "plugins/gpu/plan_fourier.hpp"
 
 namespace isobit::cuda {
 
@@ -43,6 +44,7 @@ class Device final : public plugin::Device {
   }
 
   std::unique_ptr<plugin::Kernel> prepare(const plugin::Request& request) override {
+    if (const auto fourier = plugin::read_fourier(request)) return prepare_fourier(*fourier);
     const plugin::Problem problem = plugin::read_problem(request);
     const Context::Use use(resources_.context());
     const auto* product = std::get_if<plugin::Product>(&problem);
@@ -56,7 +58,14 @@ class Device final : public plugin::Device {
   }
 
  private:
+  std::unique_ptr<Kernel> prepare_fourier(const plugin::Fourier& problem) {
+    const gpu::DeviceTables tables(*this, fourier_cache_, problem.shape);
+    const Context::Use use(resources_.context());
+    return load_plan(resources_, gpu::plan_fourier(problem, tables, resources_.limits()));
+  }
+
   Resources resources_;
+  plugin::FourierCache fourier_cache_;
 };
 
 CUdevice device_at(int index) {

@@ -1,9 +1,11 @@
 gpu_plans = declare_dependency(
   link_with: static_library(
     'gpu',
+    'fourier_tables.cpp',
     'limits.cpp',
     'plan.cpp',
     'plan_elementwise.cpp',
+    'plan_fourier.cpp',
     'plan_product.cpp',
     'plan_reduction.cpp',
     dependencies: plugin_common,
@@ -21,6 +23,7 @@ gpu_dtypes = {
   'by_element': [],
   'cast': words,
   'finish': [],
+  'fourier': ['f64', 'f32', 'u32'],
   'functions': ['f64', 'f32'],
   'halves': ['f16', 'bf16'],
   'integers': words,

@@ -14,6 +14,7 @@ void Plan::add(const Limits& limits, Step step) {
 }
 
 int64_t Plan::local_bytes(Build build) const {
+  if (tile_bytes > 0) return tile_bytes;
   // An exchange and the list of `settle`, or the two stages of `multiply`; and single variables.
   int64_t most = build.group_size * (16 + 2 * SETTLE_ROWS);
   if (std::ranges::count(steps, "multiply", &Step::kernel) > 0) {
@@ -28,6 +29,7 @@ Bindings Plan::bind(const Step& step, const isobit_arguments& arguments) const {
   Bindings bindings;
   std::ranges::transform(step.slots, bindings.begin(),
                          [&](plugin::Slot slot) { return slot.bind(arguments); });
+  if (tables) bindings[2] = {tables.get(), 0};
   bindings.back() = workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0];
   return bindings;
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "plugins/common/problems.hpp"
+#include "plugins/gpu/kernels/fourier_parameters.h"
 #include "plugins/gpu/kernels/parameters.h"
 #include "plugins/gpu/limits.hpp"
 
@@ -35,7 +36,7 @@ struct Step {
   std::string kernel;
   int64_t first_group;
   int64_t groups;
-  std::variant<MapParameters, ReduceParameters, ProductParameters> parameters;
+  std::variant<MapParameters, ReduceParameters, ProductParameters, FourierParameters> parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
   Slots slots{};
 
@@ -53,7 +54,9 @@ struct Plan {
   std::vector<Step> steps;
   uint64_t workspace_bytes = 0;
   std::optional<plugin::Fault> fault;
-  Slots slots{{{0}, {0}, {0}}};  // For the steps that are added from now on.
+  int64_t tile_bytes = 0;                        // The local memory of a Fourier transform.
+  std::shared_ptr<isobit_plugin_memory> tables;  // If there are any, each step has them as c.
+  Slots slots{{{0}, {0}, {0}}};                  // For the steps that are added from now on.
 
   // Splits the step where one launch cannot hold its groups.
   void add(const Limits& limits, Step step);

@@ -1,7 +1,7 @@
 // A device that has no vendor library, and runs the shared plans alone.
 #pragma once
 
-#include "plugins/gpu/plan.hpp"
+#include "plugins/gpu/plan_fourier.hpp"
 
 namespace isobit::gpu {
 
@@ -12,10 +12,23 @@ class PlannedDevice : public plugin::Device {
       : host_(host), limits_(limits), builds_(std::move(builds)) {}
 
   std::unique_ptr<plugin::Kernel> prepare(const plugin::Request& request) final {
+    if (const auto fourier = plugin::read_fourier(request)) {
+      const DeviceTables tables(*this, fourier_cache_, fourier->shape);
+      return load_best(
+          [&](const Limits& limits) { return plan_fourier(*fourier, tables, limits); });
+    }
     const plugin::Problem problem = plugin::read_problem(request);
+    return load_best([&](const Limits& limits) {
+      return make_plan(problem, limits, request.raw().mode,
+                       static_cast<int64_t>(request.raw().chunk));
+    });
+  }
+
+ private:
+  template <class Planner>
+  std::unique_ptr<plugin::Kernel> load_best(Planner plan_for) {
     for (const Build build : builds_) {
-      Plan plan = make_plan(problem, limits_.with(build), request.raw().mode,
-                            static_cast<int64_t>(request.raw().chunk));
+      Plan plan = plan_for(limits_.with(build));
       if (plan.local_bytes(build) <= limits_.local_bytes) {
         if (std::unique_ptr<plugin::Kernel> kernel = load(std::move(plan), build)) return kernel;
       }
@@ -27,13 +40,13 @@ class PlannedDevice : public plugin::Device {
                                         " bytes of local memory");
   }
 
- private:
   // NULL if the driver finds that a kernel, once compiled, cannot run in groups of that size.
   virtual std::unique_ptr<plugin::Kernel> load(Plan plan, Build build) = 0;
 
   const isobit_host& host_;
   Limits limits_;
   std::vector<Build> builds_;
+  plugin::FourierCache fourier_cache_;
 };
 
 }  // namespace isobit::gpu

@@ -57,6 +57,15 @@ Benchmark random(const char* op, Dtype dtype, int64_t count) {
           .generated = count};
 }
 
+Benchmark fourier(const char* op, Dtype dtype, int64_t rows, int64_t length) {
+  const std::string size = rows == 1 ? std::to_string(length) : fmt::format("{}x{}", rows, length);
+  return {.name = fmt::format("{}/{}/{}", op, dtype_name(dtype), size),
+          .op = op,
+          .dtype = dtype,
+          .inputs = {{rows, length}},
+          .peer_work = Work::fourier};
+}
+
 }  // namespace
 
 std::vector<Benchmark> list_benchmarks() {
@@ -100,6 +109,14 @@ std::vector<Benchmark> list_benchmarks() {
     all.push_back(random(op, ISOBIT_F32, 10 * million));
     all.push_back(random(op, ISOBIT_F32, 100 * million));
     all.push_back(random(op, ISOBIT_F64, 50 * million));
+  }
+  for (const int64_t length : {16384, 51187, 65536})
+    all.push_back(fourier("fft", ISOBIT_C128, 1, length));
+  for (const int64_t rows : {64, 4096}) {
+    all.push_back(fourier("fft", ISOBIT_C128, rows, 1000));
+    all.push_back(fourier("fft", ISOBIT_C128, rows, 1024));
+    all.push_back(fourier("fft", ISOBIT_C64, rows, 1024));
+    all.push_back(fourier("rfft", ISOBIT_F64, rows, 1024));
   }
   for (Benchmark swept :
        {matmul(1, 512), matmul(32, 128), reduction("sum", million), reduction("mean", million)}) {

@@ -120,6 +120,8 @@ struct ProductKernels {
                 const double* spans, double weight);
 };
 
+struct FourierKernels;
+
 struct Kernels {
   const ElementwiseKernels* elementwise;
   const BlockKernels* blocks;
@@ -127,6 +129,7 @@ struct Kernels {
   const SumKernels* sum;
   const ProductKernels* product;
   const FunctionKernels* functions;
+  const FourierKernels* fourier;
 };
 
 // Each takes one of Highway's targets, which must be compiled in.

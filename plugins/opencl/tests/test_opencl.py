@@ -23,6 +23,12 @@ def test_every_case_has_the_digest_of_the_cpu_on_one_and_two_threads(cpu, monkey
         assert device["digest"] == cpu["devices"][0]["digest"]
 
 
+def test_long_transforms_in_small_panels_change_no_bit(cpu, monkeypatch):
+    monkeypatch.setenv(*BUILD_ONCE)
+    options = ["--option=workspace_limit=65536", "--option=grid_limit=5"]
+    assert_agrees_with(cpu, "--device=opencl", *options, "--filter=*fft/*/exact/length-*")
+
+
 def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, monkeypatch):
     monkeypatch.setenv(*BUILD_ONCE)
     limits = ["subnormals=false", "group_limit=7", "workspace_limit=65536", "grid_limit=50"]
@@ -61,6 +67,9 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         "take a.npy indices.npy",
         "sin a.npy",
         "random_normal --set shape=99 --set offset=3 --out-dtype f16",
+        "rfft a.npy",
+        "irfft long.npy --as c64 --set n=2160",
+        "fft indices.npy --as c64 --set n=67",
         "sum a.npy --set axis=1",
         "mean long.npy --chunk 1024",
         "matmul long.npy long.npy --chunk 1024",

@@ -1,5 +1,5 @@
-// The CPU's peers: oneDNN, a plain SIMD sum, memcpy, libmvec and std::mt19937, each on OpenMP's
-// threads.
+// The CPU's peers: oneDNN, a plain SIMD sum, memcpy, libmvec, std::mt19937 and FFTW, each on
+// OpenMP's threads.
 #include <omp.h>
 #include <sys/mman.h>
 
@@ -10,8 +10,10 @@
 #include <memory>
 #include <oneapi/dnnl/dnnl.hpp>
 #include <random>
+#include <set>
 
 #include "tools/bench/peer.hpp"
+#include "tools/bench/peers/fftw.hpp"
 #include "tools/bench/peers/libmvec.hpp"
 
 namespace isobit::bench {
@@ -186,6 +188,17 @@ Contender random_peer(const Workload& work) {
   });
 }
 
+// A short transform is quicker on one thread.
+void add_fourier_peers(const Workload& work, std::vector<Contender>& peers) {
+  for (const int threads : std::set{1, work.threads}) {
+    const Memory x = allocate(work.a.size(), work.a);
+    const Memory y = allocate(2 * work.a.size(), work.a);
+    const auto run = plan_with_fftw(work, threads, x.get(), y.get());
+    std::memcpy(x.get(), work.a.data(), work.a.size());
+    peers.push_back(contender("FFTW", threads, [run, owners = std::array{x, y}] { run(); }));
+  }
+}
+
 }  // namespace
 }  // namespace isobit::bench
 
@@ -193,6 +206,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
                       std::vector<isobit::bench::Contender>& peers) {
   using namespace isobit::bench;
   if (workload.work == Work::matmul) return add_matmul_peers(workload, peers);
+  if (workload.work == Work::fourier) return add_fourier_peers(workload, peers);
   if (workload.work == Work::random) return peers.push_back(random_peer(workload));
   if (workload.work == Work::function) return peers.push_back(function_peer(workload));
   peers.push_back(workload.work == Work::sum ? sum_peer(workload) : copy_peer(workload));

@@ -1,5 +1,5 @@
-// The peers on NVIDIA's GPUs: cuBLAS, CUB, cuRAND, a copy and CUDA's functions. Like isobit's
-// launch, each waits for its result.
+// The peers on NVIDIA's GPUs: cuBLAS, CUB, cuRAND, cuFFT, a copy and CUDA's functions. Like
+// isobit's launch, each waits for its result.
 #include <cublas_v2.h>
 #include <cuda_runtime_api.h>
 
@@ -31,6 +31,14 @@ enum class CurandStatus : int { success };
 void check(CurandStatus result) {
   if (result != CurandStatus::success)
     throw std::runtime_error("cuRAND: status " + std::to_string(static_cast<int>(result)));
+}
+
+// So is cuFFT.
+enum class CufftStatus : int { success };
+
+void check(CufftStatus result) {
+  if (result != CufftStatus::success)
+    throw std::runtime_error("cuFFT: status " + std::to_string(static_cast<int>(result)));
 }
 
 using Memory = std::shared_ptr<float>;
@@ -133,6 +141,29 @@ Contender random_peer(const Workload& work, const Stream& stream) {
                 : calling("curandGenerateNormal", 0.0F, 1.0F);
 }
 
+Contender fourier_peer(const Workload& work, const Stream& stream) {
+  const cuda::Library library("libcufft.so.12");
+  const auto calling = [&]<class... Direction>(int type, const char* name, Direction... direction) {
+    int plan = 0;
+    check(library.find<CufftStatus(int*, int, int, int)>("cufftPlan1d")(
+        &plan, static_cast<int>(work.size), type, static_cast<int>(work.batches)));
+    const std::shared_ptr<void> owner(
+        nullptr,
+        [plan, destroy = library.find<CufftStatus(int)>("cufftDestroy")](void*) { destroy(plan); });
+    check(library.find<CufftStatus(int, cudaStream_t)>("cufftSetStream")(plan, stream.get()));
+    return contender("cuFFT", stream,
+                     [=, owner = owner, x = allocate(work.a.size(), work.a),
+                      y = allocate(2 * work.a.size(), work.a),
+                      execute = library.find<CufftStatus(int, void*, void*, Direction...)>(name)] {
+                       return execute(plan, x.get(), y.get(), direction...);
+                     });
+  };
+  // The values of cufftType, and CUFFT_FORWARD.
+  if (work.dtype == ISOBIT_C128) return calling(0x69, "cufftExecZ2Z", -1);
+  if (work.dtype == ISOBIT_C64) return calling(0x29, "cufftExecC2C", -1);
+  return work.dtype == ISOBIT_F64 ? calling(0x6a, "cufftExecD2Z") : calling(0x2a, "cufftExecR2C");
+}
+
 }  // namespace
 }  // namespace isobit::bench
 
@@ -145,6 +176,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
   const Stream stream(raw, cudaStreamDestroy);
   const auto make = workload.work == Work::matmul     ? matmul_peer
                     : workload.work == Work::sum      ? sum_peer
+                    : workload.work == Work::fourier  ? fourier_peer
                     : workload.work == Work::random   ? random_peer
                     : workload.work == Work::function ? function_peer
                                                       : copy_peer;

@@ -3,7 +3,7 @@ run_command('ln', '-sfn', 'bench/peers', meson.current_build_dir() / '../../peer
 
 peers = []
 if 'cpu' in plugins
-  peers += shared_module('cpu', 'cpu.cpp', 'libmvec.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], gnu_symbol_visibility: 'inlineshidden')
+  peers += shared_module('cpu', 'cpu.cpp', 'fftw.cpp', 'libmvec.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], gnu_symbol_visibility: 'inlineshidden')
 endif
 
 if 'cuda' in plugins

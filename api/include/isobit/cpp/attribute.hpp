@@ -43,6 +43,7 @@ class Attribute {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] const std::vector<int64_t>& integers() const { return integers_; }
   [[nodiscard]] const std::vector<double>& reals() const { return reals_; }
+  [[nodiscard]] const std::string& text() const { return text_; }
 
   // Points into this object.
   [[nodiscard]] isobit_attribute view() const {

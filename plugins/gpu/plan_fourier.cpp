@@ -70,9 +70,7 @@ std::vector<Pass> list_passes(const plugin::Fourier& problem, const DeviceTables
 void add_rounds(FourierParameters& parameters, const Stages& stages, int64_t roots) {
   for (const auto [radix, span, first_root] : stages) {
     const int64_t per_column = parameters.height / radix;
-    FourierRound round{.kind = radix == 4   ? ROUND_OF_FOURS
-                               : radix == 2 ? ROUND_OF_TWOS
-                                            : ROUND_OF_PAIRS,
+    FourierRound round{.kind = radix <= SMALL_RADIX ? ROUND_OF_BUTTERFLIES : ROUND_OF_PAIRS,
                        .radix = radix,
                        .span = divisor(span / parameters.before),
                        .per_column = per_column,
@@ -81,7 +79,7 @@ void add_rounds(FourierParameters& parameters, const Stages& stages, int64_t roo
                        .roots = roots + first_root};
     parameters.rounds[parameters.round_count++] = round;
     round.kind = ROUND_OF_SUMS;
-    if (radix % 2 != 0) parameters.rounds[parameters.round_count++] = round;
+    if (radix > SMALL_RADIX) parameters.rounds[parameters.round_count++] = round;
   }
 }
 

@@ -6,8 +6,8 @@
 
 /* The elements of a group's tile, which it holds twice. */
 #define FOURIER_TILE(group_size) ((group_size) < 32 ? 128 : 4 * (group_size))
-/* Enough for 3^6, since an odd radix takes two. */
-#define FOURIER_ROUNDS 12
+/* The most that 2^10 elements take, as for 2 * 7^3. */
+#define FOURIER_ROUNDS 7
 
 /* For dividends and values of up to 2^10: `inverse` is 2^DIVISOR_BITS / value, rounded up. */
 #define DIVISOR_BITS 21
@@ -16,11 +16,12 @@ typedef struct Divisor {
   int64_t inverse;
 } Divisor;
 
-/* An odd radix first adds and subtracts its inputs in pairs, and then sums those. */
-#define ROUND_OF_FOURS 0
-#define ROUND_OF_TWOS 1
-#define ROUND_OF_PAIRS 2
-#define ROUND_OF_SUMS 3
+/* A thread takes a whole butterfly of a radix up to this. A larger one takes two rounds: the first
+ * adds and subtracts its inputs in pairs, and the second sums those. */
+#define SMALL_RADIX 5
+#define ROUND_OF_BUTTERFLIES 0
+#define ROUND_OF_PAIRS 1
+#define ROUND_OF_SUMS 2
 
 /* What a group does between two barriers. */
 typedef struct FourierRound {

@@ -82,6 +82,35 @@ ISOBIT_INLINE void radix_two(PARAMETER FourierRound* round, Tile tile, LOCAL con
   put_output(round, tile, to, x, 1, minus(a, b));
 }
 
+/* `radix` is a constant. */
+ISOBIT_INLINE void small_odd(PARAMETER FourierRound* round, Tile tile, LOCAL const Complex* from,
+                             LOCAL Complex* to, Butterfly x, uint32_t span, int radix) {
+  Complex a[SMALL_RADIX];
+  ISOBIT_UNROLLED for (int j = 0; j < radix; ++j) a[j] = input_of(round, tile, from, x, j);
+  if (span > 1)
+    ISOBIT_UNROLLED for (int j = 1; j < radix; ++j) a[j] = twiddled(tile, x, span, j, a[j]);
+  Complex total = a[0];
+  ISOBIT_UNROLLED for (int j = 1; 2 * j < radix; ++j) {
+    const Complex sum = plus(a[j], a[radix - j]);
+    a[radix - j] = minus(a[j], a[radix - j]);
+    a[j] = sum;
+    total = plus(total, sum);
+  }
+  put_output(round, tile, to, x, 0, total);
+  ISOBIT_UNROLLED for (int q = 1; 2 * q < radix; ++q) {
+    Complex even = a[0];
+    Complex odd = complex_of(0, 0);
+    ISOBIT_UNROLLED for (int j = 1; 2 * j < radix; ++j) {
+      const Complex root = tile.tables[round->roots + j * q % radix];
+      const Complex term = scaled(a[radix - j], root.y);
+      even = plus(even, scaled(a[j], root.x));
+      odd = j == 1 ? term : plus(odd, term);
+    }
+    put_output(round, tile, to, x, q, plus(even, times_i(odd)));
+    put_output(round, tile, to, x, radix - q, minus(even, times_i(odd)));
+  }
+}
+
 /* Leaves the sum of inputs j and radix - j in the place of the first, and their difference in that
  * of the second. */
 ISOBIT_INLINE void odd_pair(PARAMETER FourierRound* round, Tile tile, LOCAL const Complex* from,
@@ -134,21 +163,29 @@ ISOBIT_INLINE void run_round(PARAMETER FourierParameters* p, PARAMETER FourierRo
   const int kind = (int)round->kind;
   const int butterflies = (int)round->butterflies.value;
   const uint32_t span = (uint32_t)round->span.value * (uint32_t)p->before;
-  if (kind == ROUND_OF_FOURS) {
+  const int radix = (int)round->radix;
+  if (kind == ROUND_OF_BUTTERFLIES) {
     ISOBIT_ROLLED for (int item = thread_index(); item < butterflies; item += GROUP) {
       const Butterfly x = butterfly_at(p, round, tile, item);
-      if (x.column < tile.columns) radix_four(round, tile, from, to, x, span);
+      if (x.column >= tile.columns) continue;
+      if (radix == 4) {
+        radix_four(round, tile, from, to, x, span);
+      } else if (radix == 2) {
+        radix_two(round, tile, from, to, x, span);
+      } else if (radix == 3) {
+        small_odd(round, tile, from, to, x, span, 3);
+      } else {
+        small_odd(round, tile, from, to, x, span, 5);
+      }
     }
     return;
   }
-  const int items = butterflies * (((int)round->radix + 1) / 2);
-  ISOBIT_ROLLED for (int item = thread_index(); item < items; item += GROUP) {
+  ISOBIT_ROLLED for (int item = thread_index(); item < butterflies * (radix / 2 + 1);
+                     item += GROUP) {
     const int part = divided(item, &round->butterflies);
     const Butterfly x = butterfly_at(p, round, tile, item - part * butterflies);
     if (x.column >= tile.columns) continue;
-    if (kind == ROUND_OF_TWOS) {
-      radix_two(round, tile, from, to, x, span);
-    } else if (kind == ROUND_OF_PAIRS) {
+    if (kind == ROUND_OF_PAIRS) {
       odd_pair(round, tile, from, to, x, span, part);
     } else {
       odd_sums(round, tile, from, to, x, part);

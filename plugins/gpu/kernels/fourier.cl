@@ -153,7 +153,7 @@ ISOBIT_INLINE void write_any(PARAMETER FourierParameters* p, Tile tile, Corner c
   }
 }
 
-KERNEL(fourier, FourierParameters, 6) {
+KERNEL(fourier, FourierParameters, 4) {
   GROUP_VARIABLE Complex copies[2 * TILE];
   PARAMETER FourierParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;

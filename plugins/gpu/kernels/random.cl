@@ -5,12 +5,13 @@
 
 #include "plugins/gpu/kernels/elements.h"
 
-/* An OpenCL driver would take seconds to build a copy for each block. */
-#ifdef __CUDACC__
-#define EACH_BLOCK(at) ISOBIT_UNROLLED for (int at = 0; at < RANDOM_BLOCKS; ++at)
+/* The blocks that a thread makes at once. Other drivers would take seconds to build copies. */
+#if defined(__CUDACC__) || (defined(HAS_PTX) && !defined(ISOBIT_NO_F64))
+#define AT_ONCE RANDOM_BLOCKS
 #else
-#define EACH_BLOCK(at) ISOBIT_ROLLED for (int at = 0; at < RANDOM_BLOCKS; ++at)
+#define AT_ONCE 1
 #endif
+#define EACH_BLOCK(at) ISOBIT_UNROLLED for (int at = 0; at < AT_ONCE; ++at)
 
 ISOBIT_INLINE Pack bits_of(uint64_t seed, uint64_t block) {
   const isobit_philox_block bits = isobit_philox(seed, block);
@@ -36,7 +37,14 @@ ISOBIT_INLINE Pack uniform_of(isobit_dtype dtype, Pack pack) {
   return pack;
 }
 
-ISOBIT_RARE Pack normal_of(isobit_dtype dtype, Pack pack) {
+/* For the sake of a call, NVIDIA's OpenCL would keep every pack in memory, at half the speed. */
+#ifdef __CUDACC__
+#define NORMAL_FUNCTION ISOBIT_RARE
+#else
+#define NORMAL_FUNCTION ISOBIT_INLINE
+#endif
+
+NORMAL_FUNCTION Pack normal_of(isobit_dtype dtype, Pack pack) {
   if (dtype == ISOBIT_F64) {
     const isobit_normal_pair pair =
         isobit_normal_doubles(element_of(8, &pack, 0), element_of(8, &pack, 1));
@@ -71,12 +79,9 @@ ISOBIT_RARE void scatter_block(PARAMETER MapParameters* p, GLOBAL uint8_t* outpu
   }
 }
 
-KERNEL(random_values, MapParameters, 4) {
-  PARAMETER MapParameters* p = THE_PARAMETERS;
-  const Launch launch = THE_LAUNCH;
+ISOBIT_INLINE void make_blocks(PARAMETER MapParameters* p, Launch launch, int64_t first) {
   const isobit_dtype dtype = (isobit_dtype)p->output.dtype;
-  const int64_t first = launch.group * RANDOM_BLOCKS * GROUP + thread_index();
-  Pack packs[RANDOM_BLOCKS];
+  Pack packs[AT_ONCE];
   EACH_BLOCK(at) packs[at] = bits_of(p->seed, p->start.block + (uint64_t)(first + at * GROUP));
   if (p->map == MAP_RANDOM_UNIFORM) EACH_BLOCK(at) packs[at] = uniform_of(dtype, packs[at]);
   if (p->map == MAP_RANDOM_NORMAL) EACH_BLOCK(at) packs[at] = normal_of(dtype, packs[at]);
@@ -90,5 +95,13 @@ KERNEL(random_values, MapParameters, 4) {
     EACH_BLOCK(at) store_pack(8, launch.output + first * 8, at * GROUP, packs[at]);
   } else {
     EACH_BLOCK(at) store_pack(16, launch.output + first * 16, at * GROUP, packs[at]);
+  }
+}
+
+KERNEL(random_values, MapParameters, 4) {
+  const Launch launch = THE_LAUNCH;
+  ISOBIT_ROLLED for (int done = 0; done < RANDOM_BLOCKS; done += AT_ONCE) {
+    make_blocks(THE_PARAMETERS, launch,
+                (launch.group * RANDOM_BLOCKS + done) * GROUP + thread_index());
   }
 }

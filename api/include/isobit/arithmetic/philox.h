@@ -16,6 +16,8 @@ typedef struct isobit_philox_block {
 ISOBIT_INLINE uint32_t isobit_philox_high(uint32_t a, uint32_t b) {
 #ifdef __CUDACC__
   return __umulhi(a, b);
+#elif defined(__OPENCL_C_VERSION__)
+  return mul_hi(a, b);
 #else
   return (uint32_t)((uint64_t)a * b >> 32);
 #endif

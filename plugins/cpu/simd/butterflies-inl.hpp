@@ -105,12 +105,13 @@ HWY_INLINE void radix_four(Butterfly<T> x) {
 template <int64_t most, class T>
 HWY_INLINE void radix_odd(Butterfly<T> x, int64_t radix, const Complex<T>* roots) {
   const hn::ScalableTag<T> tag;
+  const int64_t pairs = radix / 2;
   Complexes<T> sums[most / 2 + 1];
   Complexes<T> differences[most / 2 + 1];
   Complexes<T> first = x.input(0);
   Complexes<T> total = get(&first);
 #pragma GCC unroll 2
-  for (int64_t j = 1; j <= radix / 2; ++j) {
+  for (int64_t j = 1; j <= pairs; ++j) {
     Complexes<T> a = x.input(j);
     Complexes<T> b = x.input(radix - j);
     put(sums + j, plus(a, b));
@@ -119,13 +120,12 @@ HWY_INLINE void radix_odd(Butterfly<T> x, int64_t radix, const Complex<T>* roots
   }
   x.output(0, total);
 #pragma GCC unroll 2
-  for (int64_t q = 1; q <= radix / 2; ++q) {
+  for (int64_t q = 1; q <= pairs; ++q) {
     Complexes<T> even = get(&first);
     // Adding to -0 changes nothing.
     Complexes<T> odd{hn::Set(tag, T{-0.0}), hn::Set(tag, T{-0.0})};
 #pragma GCC unroll 2
-    for (int64_t j = 1, power = q; j <= radix / 2;
-         ++j, power += power + q < radix ? q : q - radix) {
+    for (int64_t j = 1, power = q; j <= pairs; ++j, power += power + q < radix ? q : q - radix) {
       const auto cosine = hn::Set(tag, roots[power].re);
       const auto sine = hn::Set(tag, roots[power].im);
       put(&even, plus(even, {sums[j].re * cosine, sums[j].im * cosine}));

@@ -96,7 +96,7 @@ HWY_INLINE Vector with_specials(Vector magnitude, Vector sign, Vector large,
                         sign | hn::IfThenElse(infinite, large, magnitude));
 }
 
-HWY_NOINLINE Vector add_any(Vector a, Vector b) {
+static HWY_NOINLINE Vector add_any(Vector a, Vector b) {
   const Vector large = hn::Max(a & all(0x7FFF), b & all(0x7FFF));
   const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
   const auto subtract = (a ^ b) < all(0);
@@ -112,7 +112,7 @@ HWY_NOINLINE Vector add_any(Vector a, Vector b) {
                        hn::IfThenZeroElse(cancels, larger & all(0x8000)), large, cancels);
 }
 
-HWY_NOINLINE Vector mul_any(Vector a, Vector b) {
+static HWY_NOINLINE Vector mul_any(Vector a, Vector b) {
   const Vector large = hn::Max(a & all(0x7FFF), b & all(0x7FFF));
   const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
   const Parts x = unpack(large);

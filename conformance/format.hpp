@@ -79,6 +79,8 @@ inline std::optional<FloatFormat> find_format(Dtype dtype) {
   return std::nullopt;
 }
 
+inline bool is_short_float(Dtype dtype) { return find_format(dtype) && dtype != ISOBIT_F64; }
+
 inline FloatFormat format_of(Dtype dtype) {
   if (const auto format = find_format(dtype)) return *format;
   throw Error(ISOBIT_INTERNAL, "the oracle has no arithmetic for " + dtype_name(dtype));

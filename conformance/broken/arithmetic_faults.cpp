@@ -117,6 +117,41 @@ std::vector<Fault> arithmetic_faults() {
        .declares = {sizeof(isobit_bound), flushes, ISOBIT_F32, 2}},
       {"f32_accumulation", "@(sum|matmul)/*/exact", [](Launch& launch) { launch.sum(in_f32); }},
       {"f64_accumulation", "@(sum|matmul)/*/exact", [](Launch& launch) { launch.sum(in_f64); }},
+      // Kahan and Babuska's sum, which is as good as twice the precision.
+      {"compensated_f64", "sum/f64/exact",
+       [](Launch& launch) {
+         launch.sum([](std::span<const double> terms) {
+           double total = 0;
+           double lost = 0;
+           for (const double term : terms) {
+             const double before = std::exchange(total, total + term);
+             lost += std::fabs(before) >= std::fabs(term) ? before - total + term
+                                                          : term - total + before;
+           }
+           return total + lost;
+         });
+       }},
+      {"rounded_prefixes", "cumsum/f32/*",
+       [](Launch& launch) {
+         const int64_t length = launch.plan.output.shape[launch.plan.output.rank - 1];
+         float total = 0;
+         for (int64_t index = 0; index < launch.output().size(); ++index) {
+           total =
+               (index % length == 0 ? 0 : total) + static_cast<float>(launch.input(0).get(index));
+           launch.output().set(index, total);
+         }
+       }},
+      // More accurate than the recipe, and so not its bits.
+      {"softmax_in_f64", "softmax/f32/*",
+       [](Launch& launch) {
+         const int64_t length = launch.plan.output.shape[launch.plan.output.rank - 1];
+         for (int64_t index = 0; index < launch.output().size(); ++index) {
+           double total = 0;
+           for (int64_t at = 0; at < length; ++at)
+             total += std::exp(launch.input(0).get(index / length * length + at));
+           launch.output().set(index, std::exp(launch.input(0).get(index)) / total);
+         }
+       }},
       {"tf32_inputs", "matmul/f32/fast",
        [](Launch& launch) {
          launch.sum(in_f32, [](double value) {

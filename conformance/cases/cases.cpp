@@ -49,6 +49,15 @@ auto generator_for(std::string_view op) {
       {"take", add_take_cases},
       {"sum", add_reduction_cases},
       {"mean", add_reduction_cases},
+      {"amax", add_reduction_cases},
+      {"amin", add_reduction_cases},
+      {"argmax", add_reduction_cases},
+      {"cumsum", add_cumsum_cases},
+      {"max_pool2d", add_pool_cases},
+      {"avg_pool2d", add_pool_cases},
+      {"softmax", add_normalization_cases},
+      {"layer_norm", add_normalization_cases},
+      {"batch_norm", add_normalization_cases},
       {"matmul", add_matmul_cases},
       {"conv2d", add_conv2d_cases}};
   for (const auto& [name, generator] : generators) {
@@ -89,6 +98,9 @@ std::vector<Case> list_cases(Level level, uint64_t seed) {
       const size_t first = all.size();
       CaseList list(*op, dtype, level, seed, all);
       generator_for(op->name)(list);
+      // An op with no bound must be exact in fast mode too.
+      const std::span added = std::span(all).subspan(first);
+      if (std::ranges::none_of(added, &Case::suits_fast)) added.front().suits_fast = true;
       for (size_t index = first, end = all.size(); index < end; ++index) {
         if (!all[index].suits_fast) continue;
         Case twin = all[index];

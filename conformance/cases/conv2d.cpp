@@ -9,13 +9,15 @@ Case& add(CaseList& list, const std::string& label, const Pattern& pattern, cons
   Case& added =
       list.add(label, {{list.dtype(), x, pattern.factors, 1}, {list.dtype(), w, pattern.terms, 1}},
                std::move(attributes));
-  added.suits_fast = pattern.suits_fast && element_count(x) > 0;
+  added.suits_fast = is_short_float(list.dtype()) && pattern.suits_fast && element_count(x) > 0;
   return added;
 }
 
 Case& with_bias(Case& convolution) {
   convolution.inputs.push_back(
-      {convolution.out_dtype, {convolution.inputs[1].shape[0]}, Fill::bell});
+      {convolution.dtype() == ISOBIT_I8 ? ISOBIT_I32 : convolution.out_dtype,
+       {convolution.inputs[1].shape[0]},
+       Fill::bell});
   return convolution;
 }
 
@@ -42,17 +44,20 @@ Case& add_random(CaseList& list, const std::string& label, Random& random) {
 }  // namespace
 
 void add_conv2d_cases(CaseList& list) {
-  for (const Pattern& pattern : patterns) {
+  const bool is_tuned = is_short_float(list.dtype());
+  for (const Pattern& pattern : list.own_patterns()) {
     const std::string name = pattern.name;
-    add(list, name + "-3x3", pattern, {2, 7, 9, 11}, {10, 7, 3, 3}, {{"padding", 1}});
+    add(list, name + "-3x3", pattern, {2, 7, is_tuned ? 9 : 3, 11}, {10, 7, 3, 3},
+        {{"padding", 1}});
     add(list, name + "-1x1", pattern, {1, 40, 5, 7}, {9, 40, 1, 1});
   }
-  for (const Dtype target : list.out_dtypes()) {
-    if (target == list.dtype()) continue;
+  for (const Dtype target : list.other_outputs()) {
     Case& convolution = add(list, "to-" + dtype_name(target), bell, {1, 8, 8, 8}, {8, 8, 3, 3});
     convolution.out_dtype = target;
+    convolution.suits_fast = convolution.suits_fast && is_short_float(target);
     with_bias(convolution);
   }
+  if (!is_tuned && !list.is_main_dtype()) return;
   with_bias(add(list, "7x7-stride-2", bell, {2, 3, 23, 21}, {8, 3, 7, 7},
                 {{"stride", 2}, {"padding", 3}}));
   add(list, "uneven", bell, {1, 4, 13, 17}, {6, 4, 2, 3},
@@ -73,8 +78,8 @@ void add_conv2d_cases(CaseList& list) {
     return with_bias(
         add(list, label, bell, {2, 6, 9, 8}, {12, 3, 3, 2}, {{"groups", 2}, {"padding", 1}}));
   });
-  add(list, "threads", bell, {8, 2, 30, 31}, {19, 2, 3, 3}, {{"padding", 1}}).property =
-      Property::threads;
+  add(list, "threads", bell, {is_tuned ? 8 : 1, 2, 30, 31}, {19, 2, 3, 3}, {{"padding", 1}})
+      .property = Property::threads;
   list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
     return add(list, label, pattern, {17, 9, 4, 5}, {6, 9, 3, 2}, {{"stride", {1, 2}}});
   });

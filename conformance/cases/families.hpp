@@ -13,6 +13,9 @@ namespace isobit::conformance {
 
 struct Pattern;
 
+// By docs/numerics.md, for the reductions, cumsum, the pools and the products.
+Dtype usual_output(std::string_view op, Dtype dtype);
+
 // Collects the cases of one op and dtype.
 class CaseList {
  public:
@@ -28,10 +31,19 @@ class CaseList {
     return {op_.out_dtypes, op_.out_dtype_count};
   }
 
+  // For the ops of usual_output: the other outputs to try, and the patterns that mean something in
+  // this dtype.
+  [[nodiscard]] std::vector<Dtype> other_outputs() const;
+  [[nodiscard]] std::vector<Pattern> own_patterns() const;
+  // Whether to try layouts and properties, for which one dtype of each kind stands at first.
+  [[nodiscard]] bool is_main_dtype() const {
+    return is_thorough() || dtype_ == ISOBIT_F32 || dtype_ == ISOBIT_F64 || dtype_ == ISOBIT_I8;
+  }
+
   // The reference lasts until the next call.
   Case& add(std::string label, std::vector<InputSpec> inputs, Attributes attributes = {}) {
-    return all_.emplace_back(
-        Case{op_.name, dtype_, std::move(label), std::move(inputs), std::move(attributes), dtype_});
+    return all_.emplace_back(Case{op_.name, dtype_, std::move(label), std::move(inputs),
+                                  std::move(attributes), usual_output(op(), dtype_)});
   }
 
   // Calls make(label), which adds a case, for each placement but the dense one.
@@ -110,8 +122,6 @@ Shape random_broadcast(Random& random, Shape shape);
 // More than eight of the largest chunk, and odd.
 inline constexpr int64_t split_elements = 140003;
 
-inline bool is_short_float(Dtype dtype) { return find_format(dtype) && dtype != ISOBIT_F64; }
-
 void add_arithmetic_cases(CaseList& list);
 void add_fourier_cases(CaseList& list);
 void add_function_cases(CaseList& list);
@@ -126,6 +136,9 @@ void add_take_cases(CaseList& list);
 void add_copy_cases(CaseList& list);
 void add_random_cases(CaseList& list);
 void add_reduction_cases(CaseList& list);
+void add_cumsum_cases(CaseList& list);
+void add_pool_cases(CaseList& list);
+void add_normalization_cases(CaseList& list);
 void add_matmul_cases(CaseList& list);
 void add_conv2d_cases(CaseList& list);
 

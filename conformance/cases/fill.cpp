@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "conformance/cases/any_dtype.hpp"
+#include "conformance/numbers.hpp"
 
 namespace isobit::conformance {
 namespace {
@@ -133,6 +134,34 @@ class Values {
   Random& random_;
 };
 
+// A complex number's parts have the pattern each, and an integer is a float times a large scale.
+Array make_by_casting(InputSpec spec, Random& random) {
+  Array array(spec.dtype, spec.shape);
+  Array parts = array.parts();
+  const int64_t spacing = is_complex(spec.dtype) ? 2 : 1;
+  spec.dtype = find_format(parts.dtype) ? parts.dtype : ISOBIT_F16;
+  const FloatFormat format = format_of(spec.dtype);
+  const auto floats = is_float(parts.dtype) ? std::optional<Floats>(parts.dtype) : std::nullopt;
+  const Integers integers(parts.dtype);
+  for (int64_t part = 0; part < spacing; ++part) {
+    const Array made = make_input(spec, random);
+    for (int64_t index = 0; index < made.size(); ++index) {
+      const double value = format.decode(made.bits(index));
+      const double scaled =
+          std::isfinite(value) ? value * static_cast<double>(integers.highest) / 4 : 0;
+      parts.set_bits(
+          index * spacing + part,
+          floats
+              ? floats->nearest(std::isfinite(value)
+                                    ? std::clamp(value, -floats->largest(), floats->largest())
+                                    : value)
+              : integers.wrap(static_cast<Whole>(scaled * (parts.dtype == ISOBIT_BOOL ? 16 : 1))));
+    }
+  }
+  array.bytes = std::move(parts.bytes);
+  return array;
+}
+
 }  // namespace
 
 Random::Random(uint64_t seed, std::string_view stream)
@@ -160,6 +189,7 @@ Array make_input(const InputSpec& spec, Random& random) {
     const InputSpec parts{describe(spec.dtype).part, {2 * array.size()}, spec.fill};
     return {spec.dtype, spec.shape, make_input(parts, random).bytes};
   }
+  if (!find_format(spec.dtype)) return make_by_casting(spec, random);
   Values values(spec.dtype, random);
   if (spec.fill < Fill::cancelling || spec.shape.empty()) {
     for (int64_t index = 0; index < array.size(); ++index)

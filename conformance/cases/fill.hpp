@@ -37,7 +37,7 @@ enum class Fill : uint8_t {
   any_limit,  // From that list, at random.
   near_one,   // A few steps from 1 or -1, so that sums of products cancel.
   indices,    // Below `first`, and if they can be, from -first.
-  // The rest need f64, f32, f16 or bf16; these also fill the parts of complex numbers.
+  // The rest are made in f64, f32, f16 or bf16, and cast to any other dtype.
   bell,       // Around 0, with a deviation near 1.
   positive,   // In [1/2, 3/2).
   integers,   // From -8 to 8.

@@ -8,7 +8,8 @@ Case& add(CaseList& list, const std::string& label, const Pattern& pattern, cons
   Case& added = list.add(label, {{list.dtype(), a, pattern.terms, -1},
                                  {list.dtype(), b, pattern.factors, b.size() == 1 ? -1 : -2}});
   // Long sums of both signs have a bound that zero meets.
-  added.suits_fast = pattern.suits_fast && element_count(a) * element_count(b) > 0 &&
+  added.suits_fast = is_short_float(list.dtype()) && pattern.suits_fast &&
+                     element_count(a) * element_count(b) > 0 &&
                      (a.back() < 1000 || pattern.terms == Fill::positive);
   return added;
 }
@@ -22,7 +23,8 @@ Case& transpose(Case& product, size_t input) {
 }
 
 Case& with_bias(Case& product, const Shape& shape, Fill fill = Fill::bell) {
-  product.inputs.push_back({product.out_dtype, shape, fill});
+  product.inputs.push_back(
+      {product.dtype() == ISOBIT_I8 ? ISOBIT_I32 : product.out_dtype, shape, fill});
   return product;
 }
 
@@ -42,24 +44,59 @@ Case& add_random(CaseList& list, const std::string& label, Random& random) {
   return product;
 }
 
+void add_narrowing_cases(CaseList& list) {
+  const auto layer = [&](const std::string& label, Dtype target, int64_t shift,
+                         bool saturate) -> Case& {
+    Case& product = add(list, label, {"", Fill::bell, Fill::near_one}, {19, 30}, {30, 23});
+    product.out_dtype = target;
+    product.attributes = {{"shift", shift}, {"saturate", saturate}};
+    return product;
+  };
+  for (const int64_t shift : {0, 1, 2, 5}) {
+    const std::string name = "shift-" + std::to_string(shift);
+    layer(name, ISOBIT_I8, shift, false);
+    layer(name + "-saturate", ISOBIT_I8, shift, true);
+    layer(name + "-relu", ISOBIT_U8, shift, shift < 2).attributes.emplace_back("relu", true);
+  }
+  for (const Dtype target : {ISOBIT_I16, ISOBIT_U32, ISOBIT_I64, ISOBIT_U64})
+    with_bias(layer("saturate-to-" + dtype_name(target), target, 3, true), {23}, Fill::any_limit);
+  with_bias(layer("bias-wraps", ISOBIT_I64, 0, false), {19, 23}, Fill::any_limit);
+  with_bias(layer("shift-31", ISOBIT_I8, 31, false), {19, 23}, Fill::any_limit);
+  // Every element is -128.
+  Case& overflowing =
+      add(list, "sum-wraps", {"", Fill::counting, Fill::counting}, {140000}, {140000});
+  overflowing.out_dtype = ISOBIT_I64;
+  for (InputSpec& input : overflowing.inputs) {
+    input.first = int64_t{0x80} << 32;
+    input.shift = 32;
+  }
+}
+
 }  // namespace
 
 void add_matmul_cases(CaseList& list) {
-  for (const Pattern& pattern : patterns) {
+  const bool is_tuned = is_short_float(list.dtype());
+  for (const Pattern& pattern : list.own_patterns()) {
     const std::string name = pattern.name;
-    add(list, name, pattern, {37, 67}, {67, 45});
-    add(list, name + "-deep", pattern, {13, 777}, {777, 19});
+    add(list, name, pattern, {is_tuned ? 37 : 11, 67}, {67, is_tuned ? 45 : 21});
+    add(list, name + "-deep", pattern, {is_tuned ? 13 : 3, 777}, {777, is_tuned ? 19 : 9});
     add(list, name + "-thin", pattern, {50, 130}, {130, 2});
   }
-  for (const Dtype target : list.out_dtypes()) {
-    if (target == list.dtype()) continue;
+  for (const Dtype target : list.other_outputs()) {
     for (const Pattern& pattern : {bell, cancelling}) {
       Case& product =
           add(list, pattern.name + ("-to-" + dtype_name(target)), pattern, {21, 50}, {50, 33});
       product.out_dtype = target;
+      product.suits_fast = product.suits_fast && is_short_float(target);
       with_bias(product, {33});
     }
   }
+  if (list.dtype() == ISOBIT_I8) add_narrowing_cases(list);
+  if (list.dtype() == ISOBIT_F8E4M3) {
+    add(list, "relu-before-overflow", {"", Fill::wide, Fill::wide}, {15, 4}, {4, 17})
+        .attributes.emplace_back("relu", true);
+  }
+  if (!is_tuned && !list.is_main_dtype()) return;
   add(list, "vector-vector", positive, {20001}, {20001});
   add(list, "vector-vector-ties", ties, {20001}, {20001});
   add(list, "vector-matrix", bell, {300}, {2, 300, 41});
@@ -77,7 +114,7 @@ void add_matmul_cases(CaseList& list) {
       .suits_fast = false;
   with_bias(add(list, "relu", bell, {33, 20}, {20, 35}), {33, 1})
       .attributes.emplace_back("relu", true);
-  for (const Pattern& pattern : patterns) {
+  for (const Pattern& pattern : list.own_patterns()) {
     if (pattern.suits_fast) continue;
     add(list, std::string("relu-") + pattern.name, pattern, {15, 20}, {20, 17})
         .attributes.emplace_back("relu", true);
@@ -88,7 +125,7 @@ void add_matmul_cases(CaseList& list) {
                        pattern.suits_fast ? Fill::bell : Fill::zeros);
     });
   }
-  add(list, "threads", bell, {530, 19}, {19, 270}).property = Property::threads;
+  add(list, "threads", bell, {is_tuned ? 530 : 53, 19}, {19, 270}).property = Property::threads;
   add(list, "threads-deep", cancelling, {8, 6, 1300}, {8, 1300, 7}).property = Property::threads;
   list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
     return add(list, label, pattern, {21, 70}, {70, 19});

@@ -3,6 +3,9 @@
 namespace isobit::conformance {
 
 void add_reduction_cases(CaseList& list) {
+  const bool adds = list.op() == "sum" || list.op() == "mean";
+  // These have kernels of their own, and a bound in fast mode.
+  const bool is_tuned = adds && is_short_float(list.dtype());
   // The lines of the pattern run along the first of `axes`.
   const auto add = [&](const std::string& label, const Pattern& pattern, const Shape& shape,
                        const Shape& axes) -> Case& {
@@ -12,28 +15,34 @@ void add_reduction_cases(CaseList& list) {
     int64_t terms = 1;
     for (const int64_t axis : axes) terms *= shape[axis < 0 ? axis + std::ssize(shape) : axis];
     // Long sums of both signs have a bound that zero meets.
-    added.suits_fast = pattern.suits_fast &&
+    added.suits_fast = is_tuned && pattern.suits_fast &&
                        element_count(shape) / std::max<int64_t>(terms, 1) >= 8 && terms > 0 &&
                        terms < 1000;
     return added;
   };
-  for (const Pattern& pattern : patterns) {
+  const bool is_main = is_tuned || list.is_main_dtype();
+  for (const Pattern& pattern : list.own_patterns()) {
     const std::string name = pattern.name;
-    add(name + "-short-rows", pattern, {301, 6}, {-1});
-    add(name + "-rows", pattern, {23, 512}, {1});
-    add(name + "-columns", pattern, {128, 77}, {0});
-    add(name + "-long", pattern, {2, 40002}, {1});
+    add(name + "-short-rows", pattern, {is_tuned ? 301 : 41, 6}, {-1});
+    add(name + "-rows", pattern, {is_tuned ? 23 : 5, 512}, {1});
+    if (!is_main) continue;
+    add(name + "-columns", pattern, {128, is_tuned ? 77 : 13}, {0});
+    add(name + "-long", pattern, {2, is_tuned ? 40002 : 9002}, {1});
   }
-  for (const Dtype target : list.out_dtypes()) {
-    if (target == list.dtype()) continue;
+  for (const Dtype target : list.other_outputs()) {
+    const bool stays_tuned = is_tuned && is_short_float(target);
     for (const Pattern& pattern : {bell, cancelling}) {
-      add(pattern.name + ("-to-" + dtype_name(target)), pattern, {200, 37}, {1}).out_dtype = target;
+      Case& added = add(pattern.name + ("-to-" + dtype_name(target)), pattern,
+                        {stays_tuned ? 200 : 21, 37}, {1});
+      added.out_dtype = target;
+      added.suits_fast = added.suits_fast && stays_tuned;
     }
   }
   list.add("all-axes", {{list.dtype(), {7, 11, 13}, Fill::bell}});
   list.add("scalar", {{list.dtype(), {}, Fill::zeros}});
+  if (adds) add("no-terms", bell, {9, 0}, {1});
+  if (!is_main) return;
   add("no-axis", bell, {5, 7}, {});
-  add("no-terms", bell, {9, 0}, {1});
   add("no-outputs", bell, {0, 9}, {1});
   add("keepdims", bell, {4, 5, 6, 7}, {-1, 1}).attributes.emplace_back("keepdims", true);
   add("narrow-columns", cancelling, {30001, 3}, {0});
@@ -49,7 +58,7 @@ void add_reduction_cases(CaseList& list) {
   add("threads-rows", bell, {1001, 140}, {1}).property = Property::threads;
   Case& long_sums = add("threads-positive", positive, {3, 50003}, {1});
   long_sums.property = Property::threads;
-  long_sums.suits_fast = true;
+  long_sums.suits_fast = is_tuned;
 
   list.add_properties([&](const std::string& label, const Pattern& pattern) -> Case& {
     return add(label, pattern, {21, 300}, {1});

@@ -1,4 +1,4 @@
-#include "conformance/oracle/exact.hpp"
+#include "conformance/oracle/sums.hpp"
 
 namespace isobit::conformance {
 namespace {

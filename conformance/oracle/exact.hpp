@@ -45,43 +45,13 @@ struct Term {
   double value = 0;
   bool subnormal = false;
   Source source{0, -1};  // The index is negative for padding.
+  int32_t low = 0;       // An integer is value + low, which f64 alone may not hold.
 };
 
 inline Term term_at(const Call& call, Source source, FloatFormat format) {
   const uint64_t bits = call.inputs[source.input].bits(source.index);
   return {format.decode(bits), format.is_subnormal(bits), source};
 }
-
-std::vector<Term> terms_of(const Call& call, size_t input);
-
-// Builds an Answer whose outputs are sums, one after another. Terms have at most 32 bits.
-class Sums {
- public:
-  Sums(const Call& call, const Shape& shape);
-
-  void add(const Term& term) { add(term, {.value = 1}); }
-  void add(const Term& a, const Term& b);
-  // Ends an output, which is the sum divided by `divisor`.
-  void finish(uint64_t divisor = 1);
-  Answer take() { return std::move(answer_); }
-
- private:
-  void add_exactly(double term);
-  void collect(mpfr_ptr total);
-
-  const Call& call_;
-  bool relu_;
-  Rounder round_;
-  Real total_;
-  Answer answer_;
-  int64_t finished_ = 0;
-  // Bin i holds an integer multiple of 2^(16i - 1075), which the terms of 16 binades go to.
-  std::array<__int128, 128> bins_{};
-  mpz_class integer_;
-  mpz_class bin_;
-  double special_ = 0;  // The sum of the terms that are infinite or NaN.
-  Terms terms_;
-};
 
 Layout broadcast(Layout layout, const Shape& shape);
 // The offsets in `layout` of each element of the shape that it broadcasts to.
@@ -111,6 +81,9 @@ Answer answer_concat(const Call& call);
 Answer answer_take(const Call& call);
 Answer answer_copy(const Call& call);
 Answer answer_reduction(const Call& call);
+Answer answer_cumsum(const Call& call);
+Answer answer_pool(const Call& call);
+Answer answer_normalization(const Call& call);
 Answer answer_matmul(const Call& call);
 Answer answer_conv2d(const Call& call);
 

@@ -5,6 +5,9 @@ from harness import BROKEN, broken, isobit_json
 CAUGHT_BY = [
     ("f32_accumulation", "sum/f32/exact/bell-rows", "expected"),
     ("f64_accumulation", "matmul/f32/exact/ties", "expected"),
+    ("compensated_f64", "sum/f64/exact/cancelling-rows", "expected"),
+    ("rounded_prefixes", "cumsum/f32/exact/bell-rows", "expected"),
+    ("softmax_in_f64", "softmax/f32/exact/bell-short", "expected"),
     ("double_rounding", "cast/f64/exact/to-bf16-ties", "expected"),
     ("truncating_bf16", "cast/f32/exact/to-bf16-bits", "1 ULP"),
     ("ties_away_from_zero", "cast/f32/exact/to-f16-ties", "1 ULP"),

@@ -47,8 +47,9 @@ isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype
     std::vector<View> operands;
     for (const uint32_t role : std::span(entry.op().roles).first(input_count)) {
       const std::array by_role{dtype, ISOBIT_BOOL, ISOBIT_I64};
-      layouts.push_back(
-          isobit::contiguous_layout(by_role.at(role), isobit::Shape(entry.op().sample_rank, 1)));
+      const bool is_vector = entry.op().sample_vectors && !layouts.empty();
+      const isobit::Shape shape(is_vector ? 1 : entry.op().sample_rank, 1);
+      layouts.push_back(isobit::contiguous_layout(by_role.at(role), shape));
       operands.push_back({.layout = layouts.back()});
     }
     operands.push_back({.layout = infer(call, layouts, 1)});

@@ -1,29 +1,8 @@
-#include <limits>
-
 #include "host/errors.hpp"
 #include "host/ops/op.hpp"
 
 namespace isobit::host {
 namespace {
-
-// `length` values, repeating a shorter list whose length divides it. `least` is the default.
-std::vector<int64_t> expanded(const Question& question, const char* name, size_t length,
-                              int64_t least) {
-  constexpr int64_t most = std::numeric_limits<int32_t>::max();
-  const std::span<const int64_t> given = question.integers(name).value_or(std::span(&least, 1));
-  if (given.empty() || length % given.size() != 0) {
-    const char* counts = length == 4 ? "1, 2 or 4 values" : "1 or 2 values";
-    invalid("{} takes {}, but has {}", name, length == 1 ? "1 value" : counts, given.size());
-  }
-  std::vector<int64_t> values;
-  for (size_t index = 0; index < length; ++index) {
-    const int64_t value = values.emplace_back(given[index % given.size()]);
-    if (value < least || value > most) {
-      invalid("{} is {}, but must be from {} to {}", name, value, least, most);
-    }
-  }
-  return values;
-}
 
 void check_channels(const Layout& x, const Layout& w, int64_t groups) {
   if (x.shape[1] % groups != 0 || w.shape[0] % groups != 0) {
@@ -88,8 +67,8 @@ std::vector<Op> conv2d_ops() {
        .guarantee = rounds_once,
        .inputs = {"x", "w", "bias"},
        .optional_inputs = 1,
-       .dtypes = arithmetic_dtypes(),
-       .out_dtypes = arithmetic_dtypes(),
+       .dtypes = product_dtypes(),
+       .outputs_of = product_outputs,
        .attributes = {integers_attribute("stride", "1 value, or height and width; 1 by default"),
                       integers_attribute("padding",
                                          "1 value, height and width, or top, left, bottom and "

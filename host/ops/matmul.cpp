@@ -33,6 +33,17 @@ Layout broadcast_bias(const Question& question, const Layout& output) {
   return broadcast_to(bias, shape_of(output));
 }
 
+void add_narrowing(const Question& question, Attributes& attributes) {
+  const int64_t shift = expanded(question, "shift", 1, 0).front();
+  if (shift > 31) invalid("shift is {}, but the sum has 32 bits; it must be from 0 to 31", shift);
+  if (shift != 0) attributes.emplace_back("shift", shift);
+  if (question.flag("saturate")) attributes.emplace_back("saturate", true);
+  if (question.inputs[0].dtype != ISOBIT_I8 && (shift != 0 || question.flag("saturate"))) {
+    invalid("{} is for i8, but the inputs are {}", shift != 0 ? "shift" : "saturate",
+            dtype_name(question.inputs[0].dtype));
+  }
+}
+
 Resolution resolve(const Question& question) {
   const Layout& given_a = question.inputs[0];
   const Layout& given_b = question.inputs[1];
@@ -72,6 +83,7 @@ Resolution resolve(const Question& question) {
         insert_axes(broadcast_bias(question, resolution.output), resolution.hidden_axes));
   }
   if (question.flag("relu")) resolution.attributes.emplace_back("relu", true);
+  add_narrowing(question, resolution.attributes);
   return resolution;
 }
 
@@ -83,11 +95,15 @@ std::vector<Op> matmul_ops() {
            .guarantee = rounds_once,
            .inputs = {"a", "b", "bias"},
            .optional_inputs = 1,
-           .dtypes = arithmetic_dtypes(),
-           .out_dtypes = arithmetic_dtypes(),
+           .dtypes = product_dtypes(),
+           .outputs_of = product_outputs,
            .attributes = {flag_attribute("transpose_a", "swap the last two axes of a"),
                           flag_attribute("transpose_b", "swap the last two axes of b"),
-                          flag_attribute("relu", "turn negative results into +0")},
+                          flag_attribute("relu", "turn negative results into +0"),
+                          integers_attribute(
+                              "shift", "for i8: divide by 2 to this power, with ties to even"),
+                          flag_attribute("saturate",
+                                         "for i8: clamp to the output's range, and do not wrap")},
            .sample_rank = 2,
            .resolve = resolve}};
 }

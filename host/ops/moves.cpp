@@ -10,12 +10,6 @@
 namespace isobit::host {
 namespace {
 
-std::optional<int64_t> one_axis(const Question& question) {
-  const auto axis = question.integers("axis");
-  if (axis && axis->size() != 1) invalid("axis takes one value, not {}", axis->size());
-  return axis ? std::optional(axis->front()) : std::nullopt;
-}
-
 // In words of 64 bits, the low one first.
 std::vector<int64_t> bits_of_value(const isobit_attribute& value, Dtype dtype) {
   if (value.count != 1 && (value.count != 2 || !is_complex(dtype))) {
@@ -52,7 +46,7 @@ Resolution resolve_full(const Question& question) {
 
 Resolution resolve_concat(const Question& question) {
   const Layout& first = question.inputs[0];
-  const uint32_t axis = axis_index(one_axis(question).value_or(0), first);
+  const uint32_t axis = single_axis(question, first, 0);
   Shape shape(first.shape, first.shape + first.rank);
   int64_t total = 0;
   for (size_t index = 0; index < question.inputs.size(); ++index) {
@@ -76,8 +70,8 @@ Resolution resolve_take(const Question& question) {
   Resolution resolution{.inputs = {x, indices}};
   Shape shape(indices.shape, indices.shape + indices.rank);
   int64_t choices = element_count(x);
-  if (const std::optional<int64_t> given = one_axis(question)) {
-    const uint32_t axis = axis_index(*given, x);
+  if (question.find("axis") != nullptr) {
+    const uint32_t axis = single_axis(question, x, 0);
     shape.insert(shape.begin(), x.shape, x.shape + axis);
     shape.insert(shape.end(), x.shape + axis + 1, x.shape + x.rank);
     choices = x.shape[axis];

@@ -75,12 +75,10 @@ uint32_t axis_index(int64_t axis, const Layout& layout) {
   return static_cast<uint32_t>(axis < 0 ? axis + rank : axis);
 }
 
-std::vector<Dtype> dtypes_but(std::initializer_list<uint32_t> classes) {
-  std::vector<Dtype> dtypes;
-  for (Dtype dtype = 1; isobit_describe_dtype(dtype) != nullptr; ++dtype) {
-    if (std::ranges::count(classes, describe(dtype).type_class) == 0) dtypes.push_back(dtype);
-  }
-  return dtypes;
+uint32_t single_axis(const Question& question, const Layout& layout, int64_t fallback) {
+  const auto axes = question.integers("axis").value_or(std::span(&fallback, 1));
+  if (axes.size() != 1) invalid("axis takes one value, not {}", axes.size());
+  return axis_index(axes[0], layout);
 }
 
 Layout insert_axes(const Layout& layout, uint32_t axes) {
@@ -93,6 +91,25 @@ Layout insert_axes(const Layout& layout, uint32_t axes) {
   return result;
 }
 
+std::vector<int64_t> expanded(const Question& question, const char* name, size_t length,
+                              int64_t least, std::span<const int64_t> fallback) {
+  constexpr int64_t most = std::numeric_limits<int32_t>::max();
+  const std::span<const int64_t> given = question.integers(name).value_or(
+      fallback.empty() ? std::span<const int64_t>(&least, 1) : fallback);
+  if (given.empty() || length % given.size() != 0) {
+    const char* counts = length == 4 ? "1, 2 or 4 values" : "1 or 2 values";
+    invalid("{} takes {}, but has {}", name, length == 1 ? "1 value" : counts, given.size());
+  }
+  std::vector<int64_t> values;
+  for (size_t index = 0; index < length; ++index) {
+    const int64_t value = values.emplace_back(given[index % given.size()]);
+    if (value < least || value > most) {
+      invalid("{} is {}, but must be from {} to {}", name, value, least, most);
+    }
+  }
+  return values;
+}
+
 void check_terms(std::span<const int64_t> sizes) {
   if (element_count(sizes) > ISOBIT_MOST_TERMS) {
     fail(ISOBIT_UNSUPPORTED, "each output has {} terms, but the limit is {}", element_count(sizes),
@@ -102,6 +119,11 @@ void check_terms(std::span<const int64_t> sizes) {
 
 void check_bias_dtype(const Question& question) {
   const Dtype bias = question.inputs.back().dtype;
+  if (question.inputs[0].dtype == ISOBIT_I8) {
+    if (bias == ISOBIT_I32 || bias == ISOBIT_I8 || bias == question.out_dtype) return;
+    invalid("bias is {}, but an i8 product sums in i32, and needs a bias of that",
+            dtype_name(bias));
+  }
   if (bias != question.inputs[0].dtype && bias != question.out_dtype) {
     invalid("bias is {}, but needs the inputs' dtype ({}) or the output's ({})", dtype_name(bias),
             dtype_name(question.inputs[0].dtype), dtype_name(question.out_dtype));

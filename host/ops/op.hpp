@@ -45,8 +45,9 @@ struct Op {
   // If set, it gives the outputs of one input dtype, the default first, and so fills `out_dtypes`.
   std::vector<Dtype> (*outputs_of)(Dtype) = nullptr;
   std::vector<isobit_attribute_info> attributes;
-  bool elementwise = false;  // So the output may be an input.
-  uint32_t sample_rank = 1;  // Inputs of this many axes of size 1 make a valid call.
+  bool elementwise = false;     // So the output may be an input.
+  uint32_t sample_rank = 1;     // Inputs of this many axes of size 1 make a valid call.
+  bool sample_vectors = false;  // But those after the first have one axis.
   Attributes sample_attributes;
   Resolution (*resolve)(const Question&);
 };
@@ -59,13 +60,22 @@ std::vector<Op> random_ops();
 std::vector<Op> reduction_ops();
 std::vector<Op> matmul_ops();
 std::vector<Op> conv2d_ops();
+std::vector<Op> pool_ops();
+std::vector<Op> normalization_ops();
 
 inline constexpr const char* rounds_once = "the exact result, rounded once";
 
-inline std::vector<Dtype> arithmetic_dtypes() { return {ISOBIT_F32, ISOBIT_F16, ISOBIT_BF16}; }
-
 // All, but for those of some classes.
 std::vector<Dtype> dtypes_but(std::initializer_list<uint32_t> classes);
+std::vector<Dtype> float_dtypes();
+std::vector<Dtype> product_dtypes();
+
+// For Op::outputs_of. A float gives floats and a complex number its like; an integer or bool gives
+// floats, and but for a mean, integers.
+std::vector<Dtype> sum_outputs(Dtype dtype);
+std::vector<Dtype> mean_outputs(Dtype dtype);
+std::vector<Dtype> extreme_outputs(Dtype dtype);
+std::vector<Dtype> product_outputs(Dtype dtype);
 
 inline isobit_attribute_info flag_attribute(const char* name, const char* summary) {
   return {sizeof(isobit_attribute_info), ISOBIT_ATTRIBUTE_FLAG, name, summary};
@@ -98,8 +108,15 @@ Layout checked_broadcast(const Layout& layout, std::span<const int64_t> shape);
 Resolution resolve_broadcast(const Question& question);
 // A negative axis counts from the last.
 uint32_t axis_index(int64_t axis, const Layout& layout);
+// The attribute `axis`, where it names one.
+uint32_t single_axis(const Question& question, const Layout& layout, int64_t fallback);
 // Adds axes of size 1, whose places in the result are the set bits.
 Layout insert_axes(const Layout& layout, uint32_t axes);
+
+// An attribute as `length` values from `least` on, repeating a shorter list whose length divides
+// that. `fallback` serves if it is absent, or else `least`.
+std::vector<int64_t> expanded(const Question& question, const char* name, size_t length,
+                              int64_t least, std::span<const int64_t> fallback = {});
 
 // Throws if the product of these sizes is more terms than the error bounds are proved for.
 void check_terms(std::span<const int64_t> sizes);

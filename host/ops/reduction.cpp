@@ -40,22 +40,65 @@ Resolution resolve(const Question& question) {
           .hidden_axes = keepdims ? 0 : axes};
 }
 
-Op reduction(const char* name, const char* summary) {
+Resolution resolve_extreme(const Question& question) {
+  Resolution resolution = resolve(question);
+  const Layout& x = question.inputs[0];
+  for (const int64_t axis : resolution.attributes[0].integers()) {
+    if (x.shape[axis] == 0) {
+      invalid("x is {}, so along axis {} there is no element to choose", text_of(x), axis);
+    }
+  }
+  return resolution;
+}
+
+Resolution resolve_cumsum(const Question& question) {
+  const Layout& x = question.inputs[0];
+  const uint32_t axis = single_axis(question, x, -1);
+  check_terms({&x.shape[axis], 1});
+  Resolution resolution{.inputs = {x},
+                        .attributes = {{"axis", axis}},
+                        .output = contiguous_layout(question.out_dtype, shape_of(x))};
+  if (question.flag("exclusive")) resolution.attributes.emplace_back("exclusive", true);
+  return resolution;
+}
+
+Op total(const char* name, const char* summary, std::vector<Dtype> (*outputs_of)(Dtype)) {
   return {.name = name,
           .summary = summary,
           .guarantee = rounds_once,
           .inputs = {"x"},
-          .dtypes = arithmetic_dtypes(),
-          .out_dtypes = arithmetic_dtypes(),
+          .dtypes = dtypes_but({}),
+          .outputs_of = outputs_of,
           .attributes = {integers_attribute("axis", "the axes to reduce; all by default"),
                          flag_attribute("keepdims", "keep the reduced axes, with size 1")},
           .resolve = resolve};
 }
 
+Op extreme(const char* name, const char* summary, std::vector<Dtype> (*outputs_of)(Dtype)) {
+  Op op = total(name, summary, outputs_of);
+  op.dtypes = dtypes_but({ISOBIT_CLASS_COMPLEX});
+  op.resolve = resolve_extreme;
+  return op;
+}
+
 }  // namespace
 
 std::vector<Op> reduction_ops() {
-  return {reduction("sum", "the sum along axes"), reduction("mean", "the mean along axes")};
+  return {total("sum", "the sum along axes", sum_outputs),
+          total("mean", "the mean along axes", mean_outputs),
+          extreme("amax", "the maximum along axes", extreme_outputs),
+          extreme("amin", "the minimum along axes", extreme_outputs),
+          extreme("argmax", "the index, in C order along axes, of the first NaN or else maximum",
+                  [](Dtype) { return std::vector{ISOBIT_I64}; }),
+          {.name = "cumsum",
+           .summary = "the sum of each prefix along an axis",
+           .guarantee = rounds_once,
+           .inputs = {"x"},
+           .dtypes = dtypes_but({ISOBIT_CLASS_COMPLEX}),
+           .outputs_of = sum_outputs,
+           .attributes = {integers_attribute("axis", "the last by default"),
+                          flag_attribute("exclusive", "leave each element out of its own sum")},
+           .resolve = resolve_cumsum}};
 }
 
 }  // namespace isobit::host

@@ -19,6 +19,11 @@ KernelPointer prepare(Library& library, const Context& context, const plugin::El
 KernelPointer prepare(Library& library, const Context& context, const plugin::Reduction& problem);
 KernelPointer prepare(Library& library, const Context& context, const plugin::Product& problem);
 
+template <class Problem>
+KernelPointer prepare(Library&, const Context&, const Problem&) {
+  throw Error(ISOBIT_UNSUPPORTED, "a BLAS does not serve this op and dtype");
+}
+
 // Copies a block that was read in place, so that the library never sees the caller's layout.
 inline const float* staged(const cpu::Block& block, float* staging) {
   for (int64_t row = 0; block.data != staging && row < block.rows; ++row) {

@@ -1,4 +1,4 @@
-// The ops as the three kinds of problem that our backends solve.
+// The ops as the few kinds of problem that our backends solve.
 #pragma once
 
 #include <isobit/plugin.hpp>
@@ -8,10 +8,13 @@
 
 #include "plugins/common/axes.hpp"
 #include "plugins/common/elementwise.hpp"
+#include "plugins/common/fold_rule.h"
+#include "plugins/common/rows.h"
 
 namespace isobit::plugin {
 
-// Output i sums the terms that lie along `terms` from element i of `starts`.
+// Output i sums the terms that lie along `terms` from element i of `starts`. As in a Product, the
+// dtypes are f32, f16 or bf16.
 struct Reduction {
   Dtype dtype;
   Dtype out_dtype;
@@ -46,7 +49,36 @@ struct Product {
   static constexpr int bias_input = 2;
 };
 
-using Problem = std::variant<Elementwise, Reduction, Product>;
+// Any other reduction or product. A reduction has its terms in the columns of b, and no a.
+struct Fold {
+  Folding folding;
+  Product product;
+
+  [[nodiscard]] int b_input() const { return folding.multiplies != 0 ? product.b_input() : 0; }
+};
+
+// Before it is cut into segments.
+struct Scan {
+  ScanParameters parameters;
+};
+
+struct Stage;
+
+// An op that is made of others. The workspace holds the values between them, and after those each
+// stage's own.
+struct Sequence {
+  std::vector<Stage> stages;
+  uint64_t scratch_bytes = 0;
+  std::optional<Rows> rows;  // The same op, for a backend that can do it in one kernel.
+};
+
+using Problem = std::variant<Elementwise, Reduction, Product, Fold, Scan, Sequence>;
+
+struct Stage {
+  Problem problem;
+  std::vector<Slot> inputs;
+  Slot output;
+};
 
 // Refuses an op, dtype or attribute that it does not know.
 Problem read_problem(const Request& request);

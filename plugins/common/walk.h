@@ -4,11 +4,13 @@
 
 #include <isobit/arithmetic/portable.h>
 
-/* The address space of a kernel's parameters. */
+/* The address spaces of a kernel's parameters, and of its buffers. */
 #ifdef __OPENCL_C_VERSION__
 #define PARAMETER __constant
+#define GLOBAL __global
 #else
 #define PARAMETER const
+#define GLOBAL
 #endif
 
 /* A tensor's, and one for the parts of complex elements. */

@@ -60,6 +60,11 @@ using KernelPointer = std::unique_ptr<plugin::Kernel>;
 KernelPointer prepare_exact(const Context& context, const plugin::Elementwise& problem);
 KernelPointer prepare_exact(const Context& context, const plugin::Reduction& problem);
 KernelPointer prepare_exact(const Context& context, const plugin::Product& problem);
+KernelPointer prepare_exact(const Context& context, const plugin::Fold& problem);
+KernelPointer prepare_exact(const Context& context, const plugin::Scan& problem);
+KernelPointer prepare_exact(const Context& context, const plugin::Sequence& problem);
+KernelPointer prepare_exact(const Context& context, const plugin::Problem& problem);
+KernelPointer prepare_rows(const Context& context, const Rows& rows);
 KernelPointer prepare_fast(const Context& context, const plugin::Product& problem);
 
 }  // namespace isobit::cpu

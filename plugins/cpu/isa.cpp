@@ -1,6 +1,8 @@
 #include "plugins/cpu/isa.hpp"
 
+#include "plugins/cpu/simd/fold.hpp"
 #include "plugins/cpu/simd/fourier.hpp"
+#include "plugins/cpu/simd/rows.hpp"
 #include "plugins/cpu/simd/targets.hpp"
 // After the list of targets.
 #include <hwy/targets.h>
@@ -48,7 +50,7 @@ Kernels kernels_for(std::string_view isa) {
     if (name == isa)
       return {elementwise_kernels(target), block_kernels(target),   random_kernels(target),
               sum_kernels(target),         product_kernels(target), function_kernels(target),
-              fourier_kernels(target)};
+              fourier_kernels(target),     fold_kernels(target),    row_kernels(target)};
     choices.append(choices.empty() ? "" : ", ").append(name);
   }
   const auto refusal = [&](isobit_status status, const char* cause) {

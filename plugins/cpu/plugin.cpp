@@ -24,7 +24,7 @@ class Device final : public MemoryDevice {
     const plugin::Problem problem = plugin::read_problem(request);
     const auto* product = std::get_if<plugin::Product>(&problem);
     if (raw.mode == ISOBIT_FAST && product != nullptr) return prepare_fast(context, *product);
-    return std::visit([&](const auto& kind) { return prepare_exact(context, kind); }, problem);
+    return prepare_exact(context, problem);
   }
 
  private:

@@ -1,5 +1,5 @@
 // Exact matmul and conv2d: a product in f64, whose error the norms of the rows and columns bound
-// (docs/numerics.md), and an exact redo of the outputs that this leaves undecided.
+// (docs/sums.md), and an exact redo of the outputs that this leaves undecided.
 //
 // A task owns a tile of the output from start to end, so tasks never wait for each other and memory
 // does not grow with the problem. It adds the terms in blocks, each from zero: a term then passes

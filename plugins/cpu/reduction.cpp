@@ -1,5 +1,5 @@
 // sum and mean. A pass in f64 estimates each output with a bound on its error, and the few that
-// this leaves undecided are summed again exactly (docs/numerics.md).
+// this leaves undecided are summed again exactly (docs/sums.md).
 //
 // A task takes some outputs and a segment of their terms. The vector lanes run along the terms, or
 // across the outputs where those lie closer together in memory or the sums are short.

@@ -71,7 +71,7 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments) const {
       // One call does the work of all the launches that the step was split into.
       if (step.first_group != 0) continue;
       multiply_panel(*resources_.cublas(), std::get<ProductParameters>(step.parameters).panel,
-                     pointer_of(arguments.workspace));
+                     pointer_of(arguments.workspace) + step.workspace);
       continue;
     }
     bindings = plan_.bind(step, arguments);

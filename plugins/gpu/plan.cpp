@@ -13,6 +13,27 @@ void Plan::add(const Limits& limits, Step step) {
   }
 }
 
+void Plan::add(const plugin::Stage& stage, Plan own) {
+  const auto start = static_cast<int64_t>(workspace_bytes);
+  for (Step& step : own.steps) {
+    step.workspace += start;
+    for (plugin::Slot& slot : step.slots) {
+      const plugin::Slot base = slot.buffer == plugin::Slot::output ? stage.output
+                                : slot.buffer == plugin::Slot::workspace
+                                    ? plugin::Slot{plugin::Slot::workspace, start}
+                                    : stage.inputs.at(slot.buffer);
+      slot = {base.buffer, base.offset + slot.offset};
+    }
+    steps.push_back(std::move(step));
+  }
+  // No sequence has two stages that can fail.
+  if (own.fault) {
+    fault = std::move(own.fault);
+    fault->offset += start;
+  }
+  workspace_bytes += round_up(static_cast<int64_t>(own.workspace_bytes), 256);
+}
+
 int64_t Plan::local_bytes(Build build) const {
   if (tile_bytes > 0) return tile_bytes;
   // An exchange and the list of `settle`, or the two stages of `multiply`; and single variables.
@@ -31,6 +52,7 @@ Bindings Plan::bind(const Step& step, const isobit_arguments& arguments) const {
                          [&](plugin::Slot slot) { return slot.bind(arguments); });
   if (tables) bindings[2] = {tables.get(), 0};
   bindings.back() = workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0];
+  if (workspace_bytes > 0) bindings.back().offset += static_cast<uint64_t>(step.workspace);
   return bindings;
 }
 
@@ -42,6 +64,13 @@ Plan make_plan(const plugin::Problem& problem, const Limits& limits, isobit_mode
   }
   if (const auto* reduction = std::get_if<plugin::Reduction>(&problem)) {
     return plan_reduction(*reduction, limits, chunk);
+  }
+  if (const auto* fold = std::get_if<plugin::Fold>(&problem))
+    return plan_fold(*fold, limits, chunk);
+  if (const auto* scan = std::get_if<plugin::Scan>(&problem))
+    return plan_scan(*scan, limits, chunk);
+  if (const auto* sequence = std::get_if<plugin::Sequence>(&problem)) {
+    return plan_sequence(*sequence, limits, chunk);
   }
   return plan_elementwise(std::get<plugin::Elementwise>(problem), limits);
 }

@@ -36,9 +36,12 @@ struct Step {
   std::string kernel;
   int64_t first_group;
   int64_t groups;
-  std::variant<MapParameters, ReduceParameters, ProductParameters, FourierParameters> parameters;
+  std::variant<MapParameters, ReduceParameters, ProductParameters, ScanParameters, RowsParameters,
+               FourierParameters>
+      parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
   Slots slots{};
+  int64_t workspace = 0;  // Where its own part of the workspace starts.
 
   [[nodiscard]] std::span<const std::byte> parameter_bytes() const {
     return std::visit([](const auto& held) { return std::as_bytes(std::span(&held, 1)); },
@@ -60,6 +63,8 @@ struct Plan {
 
   // Splits the step where one launch cannot hold its groups.
   void add(const Limits& limits, Step step);
+  // Appends the plan of a stage, whose workspace goes after all so far.
+  void add(const plugin::Stage& stage, Plan own);
   // At least the local memory that any step takes.
   [[nodiscard]] int64_t local_bytes(Build build) const;
   [[nodiscard]] Bindings bind(const Step& step, const isobit_arguments& arguments) const;

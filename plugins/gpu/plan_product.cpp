@@ -17,27 +17,6 @@ constexpr int64_t most_packed_terms = int64_t{1} << 30;
 // The columns whose packed lines `settle` tries to keep in the cache.
 constexpr int64_t stripe_columns = 1024;
 
-Sums sums_of(const Product& problem) {
-  return {.outputs = problem.batches * problem.rows * problem.columns,
-          .rows = problem.rows,
-          .columns = problem.columns,
-          .terms = problem.terms,
-          .divisor = 1,
-          .out_dtype = problem.out_dtype,
-          .bias_dtype = problem.bias_dtype,
-          .relu = problem.relu ? 1 : 0,
-          .a = {problem.a.batch, problem.a.rows, problem.a.columns},
-          .output = problem.output,
-          .b = {problem.b.batch, problem.b.columns, problem.b.rows, problem.window ? 1 : 0},
-          .bias = problem.bias,
-          .window = problem.window.value_or(Window{})};
-}
-
-Plan start_plan(const Product& problem) {
-  const int bias = problem.bias_dtype == ISOBIT_NO_DTYPE ? 0 : Product::bias_input;
-  return {.slots = {{{problem.a_input()}, {problem.b_input()}, {bias}}}};
-}
-
 struct Extent {
   int64_t batches;
   int64_t rows;
@@ -135,6 +114,25 @@ void add_panel(Plan& plan, Dtype dtype, const Sums& sums, Extent first, Extent s
 }
 
 }  // namespace
+
+Sums sums_of(const Product& problem) {
+  return {.outputs = problem.batches * problem.rows * problem.columns,
+          .rows = problem.rows,
+          .columns = problem.columns,
+          .terms = problem.terms,
+          .folding = {FOLD_SUM, problem.dtype, problem.out_dtype, 1, 1, problem.relu ? 1 : 0},
+          .bias_dtype = problem.bias_dtype,
+          .a = {problem.a.batch, problem.a.rows, problem.a.columns},
+          .output = problem.output,
+          .b = {problem.b.batch, problem.b.columns, problem.b.rows, problem.window ? 1 : 0},
+          .bias = problem.bias,
+          .window = problem.window.value_or(Window{})};
+}
+
+Plan start_plan(const Product& problem) {
+  const int bias = problem.bias_dtype == ISOBIT_NO_DTYPE ? 0 : Product::bias_input;
+  return {.slots = {{{problem.a_input()}, {problem.b_input()}, {bias}}}};
+}
 
 Plan plan_product(const Product& problem, const Limits& limits, bool fast, int64_t chunk) {
   const Sums sums = sums_of(problem);

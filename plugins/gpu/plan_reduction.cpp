@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "plugins/common/fold.h"
 #include "plugins/gpu/planners.hpp"
 
 namespace isobit::gpu {
@@ -61,11 +62,14 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
   // Each of these segments reads all the estimates, so there are fewer.
   parameters.exact =
       cut(terms, std::min(divide_up(limits.compute_units, blocks), parameters.estimated.count));
+  const bool is_fold = module.file == "fold";
+  const int64_t estimate_bytes = is_fold ? sizeof(Tally) : sizeof(isobit_estimate);
+  const int64_t digits = is_fold ? ISOBIT_FULL_DIGITS : ISOBIT_LONG_DIGITS;
   plugin::Arena workspace;
   parameters.estimated.partials =
-      workspace.add<isobit_estimate>(sums.outputs * parameters.estimated.count);
+      workspace.add<std::byte>(sums.outputs * parameters.estimated.count * estimate_bytes);
   parameters.exact.partials =
-      workspace.add<int64_t>(sums.outputs * parameters.exact.count * ISOBIT_LONG_DIGITS);
+      workspace.add<int64_t>(sums.outputs * parameters.exact.count * digits);
   parameters.pending = workspace.add<uint32_t>(sums.outputs);
   plan.workspace_bytes = workspace.bytes();
   plan.add(limits,
@@ -80,12 +84,23 @@ Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int6
                   .rows = problem.outputs,
                   .columns = 1,
                   .terms = problem.term_count,
-                  .divisor = static_cast<int64_t>(problem.divisor),
-                  .out_dtype = problem.out_dtype,
+                  .folding = {FOLD_SUM, problem.dtype, problem.out_dtype,
+                              static_cast<int64_t>(problem.divisor)},
                   .a = {single, problem.starts, problem.terms},
                   .output = {single, problem.output, single}};
   Plan plan;
   add_direct_sums(plan, {"sum", problem.dtype}, sums, lines_are_closer(sums.a), limits, chunk);
+  return plan;
+}
+
+Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk) {
+  Sums sums = sums_of(problem.product);
+  sums.folding = problem.folding;
+  Plan plan = start_plan(problem.product);
+  plan.slots[1] = {problem.b_input()};
+  const bool across =
+      lines_are_closer(sums.columns > 1 || sums.folding.multiplies == 0 ? sums.b : sums.a);
+  add_direct_sums(plan, {"fold", ISOBIT_NO_DTYPE}, sums, across, limits, chunk);
   return plan;
 }
 

@@ -11,6 +11,13 @@ using plugin::round_up;
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits);
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk);
 Plan plan_product(const plugin::Product& problem, const Limits& limits, bool fast, int64_t chunk);
+Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk);
+Plan plan_scan(const plugin::Scan& problem, const Limits& limits, int64_t chunk);
+Plan plan_sequence(const plugin::Sequence& problem, const Limits& limits, int64_t chunk);
+
+Sums sums_of(const plugin::Product& problem);
+// With no steps yet.
+Plan start_plan(const plugin::Product& problem);
 
 // The steps of kernels/reduce.h. `across` puts neighbouring threads on neighbouring outputs.
 void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool across,

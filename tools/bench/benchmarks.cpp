@@ -14,8 +14,24 @@ Benchmark matmul(int64_t batches, int64_t side) {
   return {"matmul/f32/" + size, "matmul", ISOBIT_F32, ISOBIT_F32, {shape, shape}, Work::matmul};
 }
 
-Benchmark reduction(const char* op, int64_t count) {
-  return {fmt::format("{}/f32/{}", op, count), op, ISOBIT_F32, ISOBIT_F32, {{count}}, Work::sum};
+Benchmark reduction(const char* op, int64_t count, Dtype dtype = ISOBIT_F32) {
+  return {fmt::format("{}/{}/{}", op, dtype_name(dtype), count),
+          op,
+          dtype,
+          ISOBIT_NO_DTYPE,
+          {{count}},
+          Work::sum};
+}
+
+Benchmark along_rows(const char* op, int64_t rows, int64_t length) {
+  std::vector<Shape> inputs(find_op(op).input_count, {length});
+  inputs[0] = {rows, length};
+  return {fmt::format("{}/f32/{}x{}", op, rows, length),
+          op,
+          ISOBIT_F32,
+          ISOBIT_F32,
+          inputs,
+          Work::rows};
 }
 
 Benchmark elementwise(const char* op, Dtype dtype, int64_t count) {
@@ -75,6 +91,13 @@ std::vector<Benchmark> list_benchmarks() {
   for (const char* op : {"sum", "mean"}) {
     for (const int64_t count : {million, 10 * million, 100 * million})
       all.push_back(reduction(op, count));
+  }
+  for (const int64_t count : {10 * million, 50 * million})
+    all.push_back(reduction("sum", count, ISOBIT_F64));
+  for (const char* op : {"amax", "argmax"}) all.push_back(reduction(op, 50 * million));
+  all.push_back(elementwise("cumsum", ISOBIT_F32, 50 * million));
+  for (const char* op : {"softmax", "layer_norm"}) {
+    for (const int64_t rows : {12608, 65536}) all.push_back(along_rows(op, rows, 768));
   }
   for (const char* op : {"add", "mul"}) {
     all.push_back(elementwise(op, ISOBIT_F32, 10 * million));

@@ -14,13 +14,12 @@
 
 namespace isobit::bench {
 
-enum class Work : uint8_t { matmul, sum, copy, random, function, fourier };
+enum class Work : uint8_t { matmul, sum, copy, random, function, fourier, rows };
 
-// A peer reads `a` and `b` as f32, or for a function or a transform as its dtype, and keeps its own
-// copy.
+// A peer reads `a` and `b` in their dtype, and keeps its own copy.
 struct Workload {
   Work work;
-  int64_t batches;  // Of square matrices, or of transforms.
+  int64_t batches;  // Of square matrices, rows or transforms.
   int64_t size;     // A matrix's side, a copy's bytes, or a count of elements.
   std::span<const std::byte> a;
   std::span<const std::byte> b;

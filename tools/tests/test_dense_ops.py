@@ -1,35 +1,12 @@
 """The elementwise ops and the moves beside NumPy and ml_dtypes, and their known right values."""
 
-from pathlib import Path
-
 import ml_dtypes
 import numpy as np
 import pytest
-from harness import isobit, isobit_json, refusal
+from harness import isobit_json
+from running import assert_refused, assert_same, run, stored_bytes
 
 RANDOM = np.random.default_rng(0)
-
-
-def save(*arrays):
-    for index, array in enumerate(arrays):
-        np.save(f"{index}.npy", array)
-    return [f"{index}.npy" for index in range(len(arrays))]
-
-
-def run(op, *arrays, flags=""):
-    isobit("run", op, *save(*arrays), *flags.split(), "-o", "out.npy")
-    return np.load("out.npy")
-
-
-def stored_bytes(op, *arrays, flags):
-    isobit("run", op, *save(*arrays), *flags.split(), "-o", "out.safetensors")
-    data = Path("out.safetensors").read_bytes()
-    return data[8 + int.from_bytes(data[:8], "little") :]
-
-
-def assert_same(got, expected):
-    assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
-    assert got.tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize(
@@ -129,9 +106,7 @@ def test_the_moves_agree_with_numpy():
     ],
 )
 def test_a_bad_call_is_refused_with_its_cause_and_writes_nothing(call, arrays, cause):
-    op, *flags = call.split()
-    assert cause in refusal("run", op, *save(*arrays), *flags, "-o", "out.npy")
-    assert not Path("out.npy").exists()
+    assert_refused(call, arrays, cause)
 
 
 def test_a_fast_product_of_operands_with_rows_2_kib_apart_is_right():

@@ -85,7 +85,7 @@ def test_the_digest_is_xxh3_of_the_bytes():
         ("sum x.npy --mode quick", "exact or fast"),
         ("sum x.npy --out-dtype bf16", ".safetensors"),
         ("sum x.npy --thread 2", "--thread"),
-        ("sum doubles.npy", "--as f32"),
+        ("gelu doubles.npy", "--as f32"),
         ("sum absent.npy", "absent.npy: cannot open"),
         ("sum", "takes the inputs x"),
         ("matmul tall.npy wide.npy", "cannot allocate"),
@@ -133,7 +133,7 @@ def test_help_has_an_example(command):
 
 def test_ops_lists_the_catalogue():
     ops = {op["name"]: op for op in isobit_json("ops", "--device", "cpu")["ops"]}
-    assert ops["sum"]["dtypes"] == ["f32", "f16", "bf16"]
+    assert ops["sum"]["dtypes"][:4] == ["f64", "f32", "f16", "bf16"]
     assert ops["sum"]["attributes"] == ["axis", "keepdims"]
 
 

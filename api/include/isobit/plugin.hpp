@@ -54,6 +54,13 @@ class Request {
     return {};
   }
 
+  [[nodiscard]] std::span<const double> reals(std::string_view name) const {
+    for (const isobit_attribute& attribute : attributes()) {
+      if (attribute.name == name) return reals_of(attribute);
+    }
+    return {};
+  }
+
   [[nodiscard]] bool flag(std::string_view name) const {
     const std::span<const int64_t> values = integers(name);
     return !values.empty() && values[0] != 0;

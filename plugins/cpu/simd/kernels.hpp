@@ -121,6 +121,8 @@ struct ProductKernels {
 };
 
 struct FourierKernels;
+struct FoldKernels;
+struct RowKernels;
 
 struct Kernels {
   const ElementwiseKernels* elementwise;
@@ -130,6 +132,8 @@ struct Kernels {
   const ProductKernels* product;
   const FunctionKernels* functions;
   const FourierKernels* fourier;
+  const FoldKernels* fold;
+  const RowKernels* rows;
 };
 
 // Each takes one of Highway's targets, which must be compiled in.

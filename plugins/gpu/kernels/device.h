@@ -11,7 +11,6 @@
 
 #if defined(__OPENCL_C_VERSION__)
 
-#define GLOBAL __global
 #define LOCAL __local
 #define GROUP_VARIABLE __local
 #define KERNEL_HEAD(groups_per_unit) \
@@ -26,7 +25,6 @@ ISOBIT_INLINE void lower_to(GLOBAL uint32_t* word, uint32_t value) { atomic_min(
 
 #else
 
-#define GLOBAL
 #define LOCAL
 #define THE_PARAMETERS (&parameters)
 

@@ -1,27 +1,12 @@
-/* Loading and storing elements as bits, one at a time or in packs of up to 16 bytes. */
+/* Loading and storing elements as bits, in packs of up to 16 bytes. */
 #ifndef ISOBIT_PLUGINS_GPU_ELEMENTS_H
 #define ISOBIT_PLUGINS_GPU_ELEMENTS_H
 
-#include <isobit/arithmetic/format.h>
-
+#include "plugins/common/elements.h"
 #include "plugins/gpu/kernels/device.h"
 
 ISOBIT_INLINE int bytes_of(isobit_dtype dtype) {
   return (1 + isobit_exponent_bits(dtype) + isobit_fraction_bits(dtype)) / 8;
-}
-
-ISOBIT_INLINE uint64_t load_element(int bytes, GLOBAL const uint8_t* base, int64_t index) {
-  if (bytes == 4) return ((GLOBAL const uint32_t*)base)[index];
-  if (bytes == 2) return ((GLOBAL const uint16_t*)base)[index];
-  if (bytes == 8) return ((GLOBAL const uint64_t*)base)[index];
-  return base[index];
-}
-
-ISOBIT_INLINE void store_element(int bytes, GLOBAL uint8_t* base, int64_t index, uint64_t bits) {
-  if (bytes == 4) ((GLOBAL uint32_t*)base)[index] = (uint32_t)bits;
-  if (bytes == 2) ((GLOBAL uint16_t*)base)[index] = (uint16_t)bits;
-  if (bytes == 8) ((GLOBAL uint64_t*)base)[index] = bits;
-  if (bytes == 1) base[index] = (uint8_t)bits;
 }
 
 /* The bytes from `address` up to the next multiple of 16. */

@@ -13,5 +13,5 @@ KERNEL(finish, ProductParameters, 4) {
   if (has_bias(sums)) {
     sum += isobit_to_single((isobit_dtype)sums->bias_dtype, load_bias_bits(sums, launch, place));
   }
-  store_output(sums, launch, place, isobit_from_single((isobit_dtype)sums->out_dtype, sum));
+  store_output(sums, launch, place, isobit_from_single((isobit_dtype)sums->folding.out_dtype, sum));
 }

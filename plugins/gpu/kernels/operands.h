@@ -6,6 +6,11 @@
 
 #include "plugins/gpu/kernels/elements.h"
 
+/* Kernels for any dtype set this themselves. */
+#ifndef TERM_BYTES
+#define TERM_BYTES(sums) bytes_of(TYPE)
+#endif
+
 typedef struct Place {
   int64_t batch;
   int64_t row;
@@ -35,12 +40,12 @@ typedef struct Line {
 
 ISOBIT_INLINE Line find_line(PARAMETER Sums* sums, PARAMETER Operand* operand,
                              GLOBAL const uint8_t* base, int64_t batch, int64_t index) {
-  Line line = {base + walk_offset(&operand->batch, batch) * bytes_of(TYPE), 0, 0};
+  Line line = {base + walk_offset(&operand->batch, batch) * TERM_BYTES(sums), 0, 0};
   if (operand->windowed != 0) {
     line.y = quotient_of(index, sums->window.x.outputs);
     line.x = index - line.y * sums->window.x.outputs;
   } else {
-    line.start += walk_offset(&operand->lines, index) * bytes_of(TYPE);
+    line.start += walk_offset(&operand->lines, index) * TERM_BYTES(sums);
   }
   return line;
 }
@@ -54,19 +59,24 @@ ISOBIT_INLINE uint32_t load_even(PARAMETER Operand* operand, Line line, int64_t 
   return (uint32_t)load_element(bytes_of(TYPE), line.start, term * operand->terms.strides[0]);
 }
 
-ISOBIT_INLINE uint32_t load_term(PARAMETER Sums* sums, PARAMETER Operand* operand, Line line,
+ISOBIT_INLINE uint64_t load_bits(PARAMETER Sums* sums, PARAMETER Operand* operand, Line line,
                                  int64_t term) {
   if (operand->windowed == 0) {
-    return (uint32_t)load_element(bytes_of(TYPE), line.start, walk_offset(&operand->terms, term));
+    return load_element(TERM_BYTES(sums), line.start, walk_offset(&operand->terms, term));
   }
   PARAMETER Window* window = &sums->window;
   const Place tap = place_of(term, window->y.taps, window->x.taps);
   const int64_t y = window_position(&window->y, line.y, tap.row);
   const int64_t x = window_position(&window->x, line.x, tap.column);
   if (y < 0 || y >= window->y.image_size || x < 0 || x >= window->x.image_size) return 0;
-  return (uint32_t)load_element(
-      bytes_of(TYPE), line.start,
+  return load_element(
+      TERM_BYTES(sums), line.start,
       tap.batch * window->channel_stride + y * window->y.image_stride + x * window->x.image_stride);
+}
+
+ISOBIT_INLINE uint32_t load_term(PARAMETER Sums* sums, PARAMETER Operand* operand, Line line,
+                                 int64_t term) {
+  return (uint32_t)load_bits(sums, operand, line, term);
 }
 
 ISOBIT_INLINE bool has_bias(PARAMETER Sums* sums) { return sums->bias_dtype != ISOBIT_NO_DTYPE; }
@@ -81,9 +91,9 @@ ISOBIT_INLINE isobit_wide load_bias(PARAMETER Sums* sums, Launch launch, Place p
 }
 
 ISOBIT_INLINE void store_at(PARAMETER Sums* sums, Launch launch, int64_t offset, uint32_t bits) {
-  const isobit_dtype dtype = (isobit_dtype)sums->out_dtype;
+  const isobit_dtype dtype = (isobit_dtype)sums->folding.out_dtype;
   store_element(bytes_of(dtype), launch.output, offset,
-                sums->relu != 0 ? isobit_relu(dtype, bits) : bits);
+                sums->folding.relu != 0 ? isobit_relu(dtype, bits) : bits);
 }
 
 ISOBIT_INLINE void store_output(PARAMETER Sums* sums, Launch launch, Place place, uint32_t bits) {

@@ -1,5 +1,5 @@
 /* The first step of a panel of matmul or conv2d: packs its rows and columns as f32, with each
- * line's terms side by side, and measures them for the error bound (docs/numerics.md). */
+ * line's terms side by side, and measures them for the error bound (docs/sums.md). */
 #include <isobit/arithmetic/fixed.h>
 
 #include "plugins/gpu/kernels/panel.h"

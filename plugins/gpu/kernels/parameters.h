@@ -3,6 +3,8 @@
 #ifndef ISOBIT_PLUGINS_GPU_PARAMETERS_H
 #define ISOBIT_PLUGINS_GPU_PARAMETERS_H
 
+#include "plugins/common/fold_rule.h"
+#include "plugins/common/rows.h"
 #include "plugins/common/stream.h"
 #include "plugins/common/walk.h"
 
@@ -56,10 +58,8 @@ typedef struct Sums {
   int64_t rows;
   int64_t columns;
   int64_t terms;
-  int64_t divisor;
-  int64_t out_dtype;
+  Folding folding;
   int64_t bias_dtype;
-  int64_t relu;
   Operand a;
   Matrices output;
   Operand b;
@@ -87,6 +87,14 @@ typedef struct ReduceParameters {
   int64_t pending; /* In the workspace: a word for each output. */
   Sums sums;
 } ReduceParameters;
+
+/* A thread of `rows` holds this many elements. */
+#define ROW_SPAN 24
+
+typedef struct RowsParameters {
+  TeamShape team;
+  Rows rows;
+} RowsParameters;
 
 /* The part of one operand that a panel of the product needs, packed into the workspace. */
 typedef struct PackedLines {

@@ -1,5 +1,5 @@
 /* The last step of a panel in exact mode: rounds the sums that their bound decides, and redoes the
- * others exactly (docs/numerics.md). */
+ * others exactly (docs/sums.md). */
 #include "plugins/gpu/kernels/panel.h"
 #include "plugins/gpu/kernels/team.h"
 
@@ -50,7 +50,7 @@ ISOBIT_INLINE void settle_column(PARAMETER ProductParameters* p, Launch launch, 
   uint32_t bits = 0;
 
   /* The usual case has all its loads in flight at once, and calls nothing. */
-  if (sums->out_dtype == ISOBIT_F32 && !has_bias(sums) && sums->output.rows.rank == 1 &&
+  if (sums->folding.out_dtype == ISOBIT_F32 && !has_bias(sums) && sums->output.rows.rank == 1 &&
       (int64_t)(SETTLE_ROWS - 1) * rows_apart < rows_left) {
     GLOBAL uint32_t* output = (GLOBAL uint32_t*)launch.output + offset_in(&sums->output, start);
     isobit_wide values[SETTLE_ROWS];
@@ -62,7 +62,7 @@ ISOBIT_INLINE void settle_column(PARAMETER ProductParameters* p, Launch launch, 
           isobit_estimate_dot(values[step], rows[down], column, weight);
       if (isobit_decide(ISOBIT_F32, estimate, 1, &bits)) {
         output[down * sums->output.rows.strides[0]] =
-            sums->relu != 0 ? (uint32_t)isobit_relu(ISOBIT_F32, bits) : bits;
+            sums->folding.relu != 0 ? (uint32_t)isobit_relu(ISOBIT_F32, bits) : bits;
       } else {
         leave_open(step, open, open_count);
       }
@@ -77,7 +77,7 @@ ISOBIT_INLINE void settle_column(PARAMETER ProductParameters* p, Launch launch, 
         isobit_estimate_dot(first_sum[step * sums_apart], rows[down], column, weight);
     if (has_bias(sums))
       estimate = isobit_estimate_add_tightly(estimate, load_bias(sums, launch, place));
-    if (isobit_decide((isobit_dtype)sums->out_dtype, estimate, 1, &bits)) {
+    if (isobit_decide((isobit_dtype)sums->folding.out_dtype, estimate, 1, &bits)) {
       store_output(sums, launch, place, bits);
     } else {
       leave_open(step, open, open_count);
@@ -139,7 +139,7 @@ KERNEL(settle, ProductParameters, 4) {
       const Place target = place_in_output(&p->panel, place);
       if (has_bias(sums)) isobit_exact_add(&sum, &overflow, load_bias(sums, launch, target));
       store_output(sums, launch, target,
-                   isobit_exact_round((isobit_dtype)sums->out_dtype, sum, &overflow, 1));
+                   isobit_exact_round((isobit_dtype)sums->folding.out_dtype, sum, &overflow, 1));
     }
   }
 }

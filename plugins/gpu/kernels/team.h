@@ -44,13 +44,22 @@ ISOBIT_INLINE bool any_in_group(LOCAL Exchange* exchange, bool condition) {
   return any;
 }
 
-/* Gives every thread its team's lane 0's `condition`. */
+/* Gives every thread its team's lane 0's `word`. */
+ISOBIT_INLINE uint64_t leaders_word(LOCAL Exchange* exchange, Team team, uint64_t word) {
+#if defined(__CUDACC__)
+  if (team.size * team.spacing <= 32) {
+    return __shfl_sync(~0u, word, thread_index() - team.lane * team.spacing);
+  }
+#endif
+  if (team.lane == 0) exchange->first[team.index] = word;
+  synchronize();
+  word = exchange->first[team.index];
+  synchronize();
+  return word;
+}
+
 ISOBIT_INLINE bool follow_leader(LOCAL Exchange* exchange, Team team, bool condition) {
-  if (team.lane == 0) exchange->first[team.index] = condition ? 1 : 0;
-  synchronize();
-  const bool leaders = exchange->first[team.index] != 0;
-  synchronize();
-  return leaders;
+  return leaders_word(exchange, team, condition ? 1 : 0) != 0;
 }
 
 /* One round of a reduction, for `reach` = size / 2, size / 4, ..., 1. Lanes below `reach` get the
@@ -76,35 +85,42 @@ ISOBIT_INLINE bool pass_down(LOCAL Exchange* exchange, Team team, int reach, uin
   return true;
 }
 
-ISOBIT_INLINE void end_rounds(void) { synchronize(); }
+ISOBIT_INLINE void end_rounds(Team team) {
+#if defined(__CUDACC__)
+  if (team.size * team.spacing <= 32) return;
+#endif
+  synchronize();
+}
 
+/* `tightly` is as in isobit_estimate_add_tightly. */
 ISOBIT_INLINE isobit_estimate merge_estimates(LOCAL Exchange* exchange, Team team,
-                                              isobit_estimate estimate) {
+                                              isobit_estimate estimate, bool tightly) {
   ISOBIT_ROLLED for (int reach = team.size / 2; reach > 0; reach /= 2) {
     uint64_t sum = isobit_bits_of_wide(estimate.sum);
     uint64_t error = isobit_bits_of_wide(estimate.error);
     if (pass_down(exchange, team, reach, &sum, &error)) {
-      const isobit_estimate other = {isobit_wide_of_bits(sum), isobit_wide_of_bits(error)};
-      estimate = isobit_estimate_merge(estimate, other);
+      estimate.error = isobit_wide_add(estimate.error, isobit_wide_of_bits(error));
+      estimate = tightly ? isobit_estimate_add_tightly(estimate, isobit_wide_of_bits(sum))
+                         : isobit_estimate_add(estimate, isobit_wide_of_bits(sum));
     }
   }
-  end_rounds();
+  end_rounds(team);
   return estimate;
 }
 
-/* Does nothing unless `needed`, which is the same in the whole group. The sums have been carried.
- */
-ISOBIT_INLINE void merge_long_sums(LOCAL Exchange* exchange, Team team, bool needed,
-                                   isobit_long_sum* sum) {
+/* Does nothing unless `needed`, which is the same in the whole group. The digits have been carried,
+ * and their count is even. */
+ISOBIT_INLINE void merge_digits(LOCAL Exchange* exchange, Team team, bool needed, int64_t* digits,
+                                int count) {
   const int rounds = log2_of(team.size) + 1;
-  ISOBIT_ROLLED for (int step = 0; step < (needed ? ISOBIT_LONG_DIGITS / 2 * rounds : 0); ++step) {
+  ISOBIT_ROLLED for (int step = 0; step < (needed ? count / 2 * rounds : 0); ++step) {
     const int digit = step / rounds * 2;
-    uint64_t even = (uint64_t)sum->digits[digit];
-    uint64_t odd = (uint64_t)sum->digits[digit + 1];
+    uint64_t even = (uint64_t)digits[digit];
+    uint64_t odd = (uint64_t)digits[digit + 1];
     /* The last round of each pair of digits has a reach of 0, and serves as end_rounds. */
     if (pass_down(exchange, team, team.size >> (step % rounds + 1), &even, &odd)) {
-      sum->digits[digit] += (int64_t)even;
-      sum->digits[digit + 1] += (int64_t)odd;
+      digits[digit] += (int64_t)even;
+      digits[digit + 1] += (int64_t)odd;
     }
   }
 }
@@ -124,7 +140,7 @@ ISOBIT_INLINE void merge_exact_sums(LOCAL Exchange* exchange, Team team, isobit_
     isobit_exact_spill(sum, overflow, isobit_wide_zero());
     isobit_long_carry(overflow);
   }
-  merge_long_sums(exchange, team, spilled, overflow);
+  merge_digits(exchange, team, spilled, overflow->digits, ISOBIT_LONG_DIGITS);
 }
 
 #endif

@@ -55,6 +55,7 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
     np.save("a.npy", np.hstack([half, -half]))
     np.save("b.npy", np.vstack([half.T, half.T]))
     np.save("long.npy", np.tile(np.hstack([half, -half]).ravel(), 9))
+    np.save("row.npy", np.arange(40, dtype="f4"))
     np.save("indices.npy", np.arange(-50, 50))
     checks = ["--data-races", "--uniform-writes", "--check-api", "--log", "found.txt"]
     # It cannot run the intrinsics that optimising and inlining make.
@@ -74,6 +75,11 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         "mean long.npy --chunk 1024",
         "matmul long.npy long.npy --chunk 1024",
         "matmul a.npy b.npy",
+        "mean long.npy --as f64 --chunk 1024",
+        "argmax a.npy --set axis=0",
+        "cumsum a.npy --chunk 64",
+        "softmax a.npy",
+        "layer_norm a.npy row.npy row.npy",
     ]:
         words = ["run", *call.split()]
         on_device = [BUILD / "tools/isobit", *words, "--device=opencl", f"--option=f64={f64}"]

@@ -80,24 +80,33 @@ void add_matmul_peers(const Workload& work, std::vector<Contender>& peers) {
   }));
 }
 
-#ifdef __x86_64__
-[[gnu::target_clones("avx512f", "avx2", "default")]]
-#endif
-float plain_sum(const float* terms, int64_t count) {
-  using Vector = float __attribute__((vector_size(64), aligned(4)));
-  std::array<float, 64> lanes{};
+template <class T>
+[[gnu::always_inline]] inline T sum_in_lanes(const T* terms, int64_t count) {
+  // A typedef, since an alias drops the attribute of a dependent type.
+  typedef T Vector __attribute__((vector_size(64), aligned(sizeof(T))));
+  constexpr int64_t step = 256 / sizeof(T);
+  std::array<T, step> lanes{};
   Vector sums[4] = {};
   int64_t at = 0;
-  for (; at + 64 <= count; at += 64) {
+  for (; at + step <= count; at += step) {
 #pragma GCC unroll 4
     for (int64_t chain = 0; chain < 4; ++chain)
       sums[chain] += reinterpret_cast<const Vector*>(terms + at)[chain];
   }
   std::memcpy(lanes.data(), sums, sizeof sums);
-  float total = 0;
-  for (const float lane : lanes) total += lane;
+  T total = 0;
+  for (const T lane : lanes) total += lane;
   for (; at < count; ++at) total += terms[at];
   return total;
+}
+
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "avx2", "default")]]
+#endif
+double
+plain_sum(const float* memory, bool in_f64, int64_t first, int64_t count) {
+  return in_f64 ? sum_in_lanes(reinterpret_cast<const double*>(memory) + first, count)
+                : sum_in_lanes(memory + first, count);
 }
 
 // This OpenMP thread's share of `count` things, from a multiple of 64.
@@ -110,14 +119,48 @@ std::pair<int64_t, int64_t> share_of(int64_t count) {
 Contender sum_peer(const Workload& work) {
   return contender("plain SIMD sum", work.threads,
                    [terms = allocate(work.a.size(), work.a), count = work.size,
-                    result = std::make_shared<float>()] {
-                     float total = 0;
+                    in_f64 = work.dtype == ISOBIT_F64, result = std::make_shared<double>()] {
+                     double total = 0;
 #pragma omp parallel reduction(+ : total)
                      {
                        const auto [first, length] = share_of(count);
-                       total += plain_sum(terms.get() + first, length);
+                       total += plain_sum(terms.get(), in_f64, first, length);
                      }
                      *result = total;
+                   });
+}
+
+Contender rows_peer(const Workload& work) {
+  omp_set_num_threads(work.threads);
+  const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
+  const auto f32 = dnnl::memory::data_type::f32;
+  const dnnl::memory::desc rows({work.batches, work.size}, f32, dnnl::memory::format_tag::ab);
+  const dnnl::memory::desc row({work.size}, f32, dnnl::memory::format_tag::a);
+  const auto kind = dnnl::prop_kind::forward_inference;
+  const auto flags = dnnl::normalization_flags::use_scale | dnnl::normalization_flags::use_shift;
+  using Softmax = dnnl::softmax_forward;
+  using LayerNorm = dnnl::layer_normalization_forward;
+  dnnl::primitive primitive;
+#if DNNL_VERSION_MAJOR >= 3
+  if (work.op == "softmax")
+    primitive = Softmax({engine, kind, dnnl::algorithm::softmax_accurate, rows, rows, 1});
+  if (work.op != "softmax") primitive = LayerNorm({engine, kind, rows, rows, 1e-5F, flags});
+#else
+  if (work.op == "softmax") primitive = Softmax({Softmax::desc(kind, rows, 1), engine});
+  if (work.op != "softmax")
+    primitive = LayerNorm({LayerNorm::desc(kind, rows, 1e-5F, flags), engine});
+#endif
+  const std::array owners{allocate(work.a.size(), work.a), allocate(work.a.size(), work.a),
+                          allocate(row.get_size(), work.b)};
+  const std::unordered_map<int, dnnl::memory> arguments{
+      {DNNL_ARG_SRC, {rows, engine, owners[0].get()}},
+      {DNNL_ARG_DST, {rows, engine, owners[1].get()}},
+      {DNNL_ARG_SCALE, {row, engine, owners[2].get()}},
+      {DNNL_ARG_SHIFT, {row, engine, owners[2].get()}}};
+  return contender("oneDNN", work.threads,
+                   [=, kept = owners, stream = std::make_shared<dnnl::stream>(engine)] {
+                     primitive.execute(*stream, arguments);
+                     stream->wait();
                    });
 }
 
@@ -207,6 +250,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
   using namespace isobit::bench;
   if (workload.work == Work::matmul) return add_matmul_peers(workload, peers);
   if (workload.work == Work::fourier) return add_fourier_peers(workload, peers);
+  if (workload.work == Work::rows) return peers.push_back(rows_peer(workload));
   if (workload.work == Work::random) return peers.push_back(random_peer(workload));
   if (workload.work == Work::function) return peers.push_back(function_peer(workload));
   peers.push_back(workload.work == Work::sum ? sum_peer(workload) : copy_peer(workload));

@@ -90,18 +90,19 @@ Contender matmul_peer(const Workload& work, const Stream& stream) {
 
 Contender sum_peer(const Workload& work, const Stream& stream) {
   const Memory terms = allocate(work.a.size(), work.a);
-  const Memory total = allocate(sizeof(float), work.a);
+  const Memory total = allocate(sizeof(double), work.a);
+  const bool in_f64 = work.dtype == ISOBIT_F64;
   const auto count = static_cast<int>(work.size);
   size_t bytes = 0;
-  check(cub_sum(nullptr, bytes, terms.get(), total.get(), count, stream.get()));
+  check(cub_sum(nullptr, bytes, in_f64, terms.get(), total.get(), count, stream.get()));
   return contender("CUB", stream, [=, scratch = allocate(bytes, work.a)] {
     size_t size = bytes;
-    return cub_sum(scratch.get(), size, terms.get(), total.get(), count, stream.get());
+    return cub_sum(scratch.get(), size, in_f64, terms.get(), total.get(), count, stream.get());
   });
 }
 
 Contender copy_peer(const Workload& work, const Stream& stream) {
-  const auto bytes = static_cast<size_t>(work.size);
+  const size_t bytes = work.work == Work::rows ? work.a.size() : static_cast<size_t>(work.size);
   return contender(
       "cudaMemcpy", stream, [=, from = allocate(bytes, work.a), to = allocate(bytes, work.a)] {
         return cudaMemcpyAsync(to.get(), from.get(), bytes, cudaMemcpyDeviceToDevice, stream.get());

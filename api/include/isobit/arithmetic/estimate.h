@@ -1,5 +1,5 @@
 /* The first tier: a sum in the wide type with a bound on its error, and the test of whether that
- * already decides the rounded result. The proofs are in docs/numerics.md. */
+ * already decides the rounded result. The proofs are in docs/sums.md. */
 #ifndef ISOBIT_ARITHMETIC_ESTIMATE_H
 #define ISOBIT_ARITHMETIC_ESTIMATE_H
 

@@ -1,5 +1,5 @@
 /* Estimates in fixed point, for ISOBIT_NO_F64. An f64 addition in integers takes some sixty
- * instructions, so many terms are first added as integers. The proofs are in docs/numerics.md.
+ * instructions, so many terms are first added as integers. The proofs are in docs/sums.md.
  *
  * Elements are the bits of f32 values. */
 #ifndef ISOBIT_ARITHMETIC_FIXED_H

@@ -83,4 +83,8 @@ inline std::span<const int64_t> integers_of(const isobit_attribute& attribute) {
   return {static_cast<const int64_t*>(attribute.values), attribute.count};
 }
 
+inline std::span<const double> reals_of(const isobit_attribute& attribute) {
+  return {static_cast<const double*>(attribute.values), attribute.count};
+}
+
 }  // namespace isobit

@@ -43,6 +43,13 @@ ISOBIT_OP_OF_1(irfft)
 ISOBIT_OP_OF_1(copy)
 ISOBIT_OP_OF_1(sum)
 ISOBIT_OP_OF_1(mean)
+ISOBIT_OP_OF_1(amax)
+ISOBIT_OP_OF_1(amin)
+ISOBIT_OP_OF_1(argmax)
+ISOBIT_OP_OF_1(cumsum)
+ISOBIT_OP_OF_1(max_pool2d)
+ISOBIT_OP_OF_1(avg_pool2d)
+ISOBIT_OP_OF_1(softmax)
 ISOBIT_OP_OF_2(add)
 ISOBIT_OP_OF_2(sub)
 ISOBIT_OP_OF_2(mul)
@@ -59,6 +66,7 @@ ISOBIT_OP_OF_3(fma)
 ISOBIT_OP_OF_3(where)
 ISOBIT_OP_OF_3(matmul)
 ISOBIT_OP_OF_3(conv2d)
+ISOBIT_OP_OF_3(layer_norm)
 
 #undef ISOBIT_OP_OF_1
 #undef ISOBIT_OP_OF_2
@@ -71,6 +79,12 @@ inline Tensor cast(const Tensor& x, Dtype dtype, Settings settings = {}) {
 
 inline Tensor concat(const std::vector<Tensor>& inputs, const Settings& settings = {}) {
   return run("concat", inputs, settings);
+}
+
+inline Tensor batch_norm(const Tensor& x, const Tensor& gamma, const Tensor& beta,
+                         const Tensor& mean, const Tensor& variance,
+                         const Settings& settings = {}) {
+  return run("batch_norm", {x, gamma, beta, mean, variance}, settings);
 }
 
 // The elements of a seed's stream from `offset` on.

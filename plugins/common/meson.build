@@ -8,6 +8,7 @@ plugin_common = declare_dependency(
     'read_normalization.cpp',
     'read_product.cpp',
     'read_reduction.cpp',
+    'residues.cpp',
     'scan.cpp',
     'sequence_builder.cpp',
     common_support,

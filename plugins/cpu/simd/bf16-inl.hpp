@@ -39,9 +39,21 @@ HWY_INLINE Vector all(int value) {
   return x;
 }
 
+using Unsigned = hn::RebindToUnsigned<Tag>;
+
+HWY_INLINE auto unsigned_of(Vector x) { return hn::BitCast(Unsigned(), x); }
+
+// These wrap. On NEON, the compiler takes it that a signed sum or product does not.
+HWY_INLINE Vector plus(Vector a, Vector b) {
+  return hn::BitCast(Tag(), unsigned_of(a) + unsigned_of(b));
+}
+HWY_INLINE Vector times(Vector a, Vector b) {
+  return hn::BitCast(Tag(), unsigned_of(a) * unsigned_of(b));
+}
+
 template <int count>
 HWY_INLINE Vector shift_down(Vector x) {
-  return hn::BitCast(Tag(), hn::ShiftRight<count>(hn::BitCast(hn::RebindToUnsigned<Tag>(), x)));
+  return hn::BitCast(Tag(), hn::ShiftRight<count>(unsigned_of(x)));
 }
 
 // A finite magnitude is significand * 2^(binades - 133).
@@ -107,7 +119,7 @@ static HWY_NOINLINE Vector add_any(Vector a, Vector b) {
   const Vector term = shift_down_sticky<8>(hn::ShiftLeft<7>(y.significand),
                                            hn::Min(x.binades - y.binades, all(15)));
   const Vector sum =
-      hn::ShiftLeft<7>(x.significand) + hn::IfThenElse(subtract, all(0) - term, term);
+      plus(hn::ShiftLeft<7>(x.significand), hn::IfThenElse(subtract, all(0) - term, term));
   return with_specials(round(normalise({sum, x.binades + all(1)})),
                        hn::IfThenZeroElse(cancels, larger & all(0x8000)), large, cancels);
 }
@@ -117,17 +129,14 @@ static HWY_NOINLINE Vector mul_any(Vector a, Vector b) {
   const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
   const Parts x = unpack(large);
   const Parts y = unpack(small);
-  Parts product = normalise({x.significand * y.significand, x.binades + y.binades - all(125)});
+  Parts product =
+      normalise({times(x.significand, y.significand), x.binades + y.binades - all(125)});
   if (HWY_UNLIKELY(!hn::AllFalse(Tag(), product.binades < all(0)))) {
     const Vector below = hn::Min(hn::Max(all(0) - product.binades, all(0)), all(15));
     product = {shift_down_sticky<1>(product.significand, below), hn::Max(product.binades, all(0))};
   }
   return with_specials(round(product), (a ^ b) & all(0x8000), large, small == all(0));
 }
-
-using Unsigned = hn::RebindToUnsigned<Tag>;
-
-HWY_INLINE auto unsigned_of(Vector x) { return hn::BitCast(Unsigned(), x); }
 
 // Byte by byte; an index with its top bit set gives zero.
 HWY_INLINE Vector look_up(const uint8_t* table, Vector indices) {
@@ -144,7 +153,7 @@ HWY_INLINE Vector round_byte(Vector x) {
 
 // Whether x lies outside [least, end), where end is at most 2^15.
 HWY_INLINE auto is_outside(Vector x, int least, int end) {
-  return x + all(0x8000 - end) < all(0x8000 - end + least);
+  return plus(x, all(0x8000 - end)) < all(0x8000 - end + least);
 }
 
 HWY_INLINE Vector add(Vector a, Vector b) {
@@ -168,16 +177,17 @@ HWY_INLINE Vector add(Vector a, Vector b) {
   const Vector lesser = hn::ShiftLeft<8>(small) | all(0x8000);
   const Vector term =
       hn::BitCast(Tag(), hn::MulHigh(unsigned_of(lesser), unsigned_of(power)) |
-                             hn::Min(unsigned_of(lesser * power), unsigned_of(all(1))));
+                             hn::Min(unsigned_of(times(lesser, power)), unsigned_of(all(1))));
   const Vector subtract = hn::ShiftRight<15>(a ^ b);
-  Vector sum = shift_down<1>(hn::ShiftLeft<8>(large) | all(0x8000)) - subtract + (term ^ subtract);
+  Vector sum =
+      plus(shift_down<1>(hn::ShiftLeft<8>(large) | all(0x8000)) - subtract, term ^ subtract);
   // A sum that cancels is a multiple of 2^6.
   const auto is_deep = shift_down<11>(sum) == all(0);
   sum = hn::IfThenElse(is_deep, hn::ShiftLeft<5>(sum), sum);
   const Vector top = shift_down<12>(sum) | all(0x8000);
   const Vector magnitude = field - hn::IfThenElseZero(is_deep, all(5 << 7)) -
                            hn::ShiftLeft<7>(look_up(zeros, top)) +
-                           round_byte(sum * look_up(factors, top));
+                           round_byte(times(sum, look_up(factors, top)));
   const Vector sign = hn::IfThenElse((a & all(0x7FFF)) == large, a, b) & all(0x8000);
   return hn::IfThenZeroElse((a ^ b) == all(0x8000),
                             sign | hn::IfThenZeroElse(both_zero, magnitude));
@@ -188,15 +198,15 @@ HWY_INLINE Vector mul(Vector a, Vector b) {
   const Vector small = hn::Min(a & all(0x7FFF), b & all(0x7FFF));
   const auto is_zero = small == all(0);
   // One less than the product's exponent, if the significands' product is under 2.
-  const Vector field = (a & all(0x7F80)) + (b & all(0x7F80)) - all(128 << 7);
+  const Vector field = plus(a & all(0x7F80), (b & all(0x7F80)) - all(128 << 7));
   const auto is_extreme = hn::Or(small < all(0x80), is_outside(field, 0, 253 << 7));
   if (HWY_UNLIKELY(
           !hn::AllFalse(Tag(), hn::Or(hn::AndNot(is_zero, is_extreme), large > all(0x7F7F)))))
     return mul_any(a, b);
-  const Vector product = ((a & all(0x7F)) | all(0x80)) * ((b & all(0x7F)) | all(0x80));
+  const Vector product = times((a & all(0x7F)) | all(0x80), (b & all(0x7F)) | all(0x80));
   const Vector carries = hn::ShiftRight<15>(product);
   const Vector magnitude =
-      field + (carries & all(0x80)) + round_byte(product + hn::AndNot(carries, product));
+      field + (carries & all(0x80)) + round_byte(plus(product, hn::AndNot(carries, product)));
   return ((a ^ b) & all(0x8000)) | hn::IfThenZeroElse(is_zero, magnitude);
 }
 

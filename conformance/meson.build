@@ -13,6 +13,7 @@ conformance_core = static_library(
   'array.cpp',
   'cases/any_dtype.cpp',
   'cases/fill.cpp',
+  'cases/structures.cpp',
   'numbers.cpp',
   'oracle/arithmetic.cpp',
   'oracle/cast.cpp',

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "conformance/runner.hpp"
 #include "tools/arguments.hpp"
@@ -29,51 +30,68 @@ struct Heat {
   std::vector<Settings> settings;
 };
 
-void add_heats(const Arguments& arguments, const Device& device, const Benchmark& benchmark,
-               std::vector<Heat>& heats) {
+std::vector<Heat> heats_for(const Arguments& arguments, const Device& device,
+                            const Benchmark& benchmark) {
   std::vector<uint64_t> threads = read_list(arguments, "threads", ISOBIT_MAX_THREADS);
   std::vector<uint64_t> chunks = read_list(arguments, "chunk", uint64_t{1} << 40);
   if (benchmark.sweeps) {
     if (arguments.has("threads") || arguments.has("chunk") || !device.id().starts_with("cpu:"))
-      return;
+      return {};
     threads.assign(conformance::thread_counts.begin(), conformance::thread_counts.end());
     chunks.assign(conformance::chunk_sizes.begin(), conformance::chunk_sizes.end());
   }
-  // The other ops answer a fast request with their exact kernel.
   std::vector<isobit_mode> modes{arguments.mode().value_or(ISOBIT_EXACT)};
-  if (!arguments.has("mode") && benchmark.op == "matmul" && !benchmark.sweeps)
-    modes.push_back(ISOBIT_FAST);
+  if (!arguments.has("mode") && benchmark.has_fast_kernel) modes.push_back(ISOBIT_FAST);
+  std::vector<Heat> heats;
   for (const isobit_mode mode : modes) {
     for (const uint64_t count : threads) {
       Heat& heat = heats.emplace_back(Heat{device, benchmark, {}});
       for (const uint64_t chunk : chunks) {
-        heat.settings.push_back({.mode = mode,
+        heat.settings.push_back({.attributes = benchmark.attributes,
+                                 .mode = mode,
                                  .out_dtype = benchmark.out_dtype,
                                  .threads = static_cast<uint32_t>(count),
-                                 .chunk = chunk});
-        if (benchmark.inputs.empty())
-          heat.settings.back().attributes = {{"shape", benchmark.generated}};
+                                 .chunk = chunk,
+                                 .constant_inputs = benchmark.constant_b ? 0b10U : 0});
       }
     }
   }
+  return heats;
 }
 
+bool selects(const std::string& filter, const Benchmark& benchmark, const Device& device) {
+  if (benchmark.slow_on_cpus && std::string_view(device.info().type) == "cpu")
+    return filter == benchmark.name;
+  return conformance::matches(filter, benchmark.name);
+}
+
+// In the order of the filters; a benchmark that several match runs once.
 std::vector<Heat> list_heats(const Arguments& arguments) {
-  const std::string filter = arguments.text("filter").value_or("*");
-  const std::vector<std::string> ids =
-      arguments.has("device") ? arguments.all("device") : std::vector<std::string>{"cpu"};
-  const auto devices = open_devices(ids, arguments.pairs("option"));
+  const auto all_of = [&](const char* flag, const char* otherwise) {
+    return arguments.has(flag) ? arguments.all(flag) : std::vector<std::string>{otherwise};
+  };
+  const auto devices = open_devices(all_of("device", "cpu"), arguments.pairs("option"));
+  const isobit_mode mode = arguments.mode().value_or(ISOBIT_EXACT);
+  const std::vector<Benchmark> benchmarks = bench::list_benchmarks();
   std::vector<Heat> heats;
-  for (const Benchmark& benchmark : bench::list_benchmarks()) {
-    if (!conformance::matches(filter, benchmark.name)) continue;
-    for (const auto& [device, options] : devices) {
-      if (device.supports(benchmark.op, benchmark.dtype, arguments.mode().value_or(ISOBIT_EXACT)))
-        add_heats(arguments, device, benchmark, heats);
+  std::set<std::pair<const Benchmark*, const Device*>> listed;
+  for (const std::string& filter : all_of("filter", "*")) {
+    bool matched = false;
+    for (const Benchmark& benchmark : benchmarks) {
+      for (const auto& [device, options] : devices) {
+        if (!selects(filter, benchmark, device) ||
+            !device.supports(benchmark.op, benchmark.dtype, mode))
+          continue;
+        const std::vector<Heat> own = heats_for(arguments, device, benchmark);
+        matched = matched || !own.empty();
+        if (listed.emplace(&benchmark, &device).second)
+          heats.insert(heats.end(), own.begin(), own.end());
+      }
     }
+    if (!matched)
+      refuse("--filter '" + filter +
+             "' matches no benchmark that the device can run; names look like matmul/f32/1024");
   }
-  if (heats.empty())
-    refuse("--filter '" + filter +
-           "' matches no benchmark that the device can run; names look like matmul/f32/1024");
   return heats;
 }
 
@@ -149,7 +167,7 @@ Command bench_command() {
           "isobit bench --filter 'matmul/f32/1024' --threads 1,2",
           {{"device", "D", "such as cpu or cuda:1; cpu by default", true},
            option_flag,
-           {"filter", "GLOB", "run the benchmarks whose names, OP/DTYPE/SIZE, match"},
+           {"filter", "GLOB", "run the benchmarks whose names, OP/DTYPE/SIZE, match", true},
            {"mode", "M", "exact or fast; by default both, where they differ"},
            {"threads", "N,N...", "thread counts to try; `default` leaves it unset"},
            {"chunk", "N,N...", "chunk sizes to try; `default` leaves it unset"}},

@@ -7,13 +7,6 @@
 namespace isobit::bench {
 namespace {
 
-Benchmark matmul(int64_t batches, int64_t side) {
-  const Shape shape{batches, side, side};
-  const std::string size =
-      batches == 1 ? std::to_string(side) : fmt::format("{}x{}", batches, side);
-  return {"matmul/f32/" + size, "matmul", ISOBIT_F32, ISOBIT_F32, {shape, shape}, Work::matmul};
-}
-
 Benchmark reduction(const char* op, int64_t count, Dtype dtype = ISOBIT_F32) {
   return {fmt::format("{}/{}/{}", op, dtype_name(dtype), count),
           op,
@@ -21,6 +14,15 @@ Benchmark reduction(const char* op, int64_t count, Dtype dtype = ISOBIT_F32) {
           ISOBIT_NO_DTYPE,
           {{count}},
           Work::sum};
+}
+
+Benchmark column_sums(int64_t rows, int64_t columns) {
+  return {.name = fmt::format("sum/f32/{}x{}-axis-0", rows, columns),
+          .op = "sum",
+          .dtype = ISOBIT_F32,
+          .inputs = {{rows, columns}},
+          .peer_work = Work::sum,
+          .attributes = {{"axis", 0}}};
 }
 
 Benchmark along_rows(const char* op, int64_t rows, int64_t length) {
@@ -70,7 +72,8 @@ Benchmark random(const char* op, Dtype dtype, int64_t count) {
           .dtype = dtype,
           .out_dtype = dtype,
           .peer_work = Work::random,
-          .generated = count};
+          .generated = count,
+          .attributes = {{"shape", count}}};
 }
 
 Benchmark fourier(const char* op, Dtype dtype, int64_t rows, int64_t length) {
@@ -84,16 +87,34 @@ Benchmark fourier(const char* op, Dtype dtype, int64_t rows, int64_t length) {
 
 }  // namespace
 
+Benchmark swept(Benchmark benchmark) {
+  benchmark.name += "/sweep";
+  benchmark.sweeps = true;
+  benchmark.has_fast_kernel = false;
+  return benchmark;
+}
+
+Benchmark with_structure(Benchmark benchmark, const conformance::Structure& structure) {
+  benchmark.name += std::string("-") + structure.name;
+  benchmark.structure = &structure;
+  benchmark.has_fast_kernel = false;
+  return benchmark;
+}
+
 std::vector<Benchmark> list_benchmarks() {
   constexpr int64_t million = 1'000'000;
-  std::vector<Benchmark> all{matmul(32, 128)};
-  for (const int64_t side : {512, 1024, 2048, 4096}) all.push_back(matmul(1, side));
+  std::vector<Benchmark> all = list_products();
   for (const char* op : {"sum", "mean"}) {
     for (const int64_t count : {million, 10 * million, 100 * million})
       all.push_back(reduction(op, count));
   }
   for (const int64_t count : {10 * million, 50 * million})
     all.push_back(reduction("sum", count, ISOBIT_F64));
+  all.insert(all.end(), {column_sums(4096, 4096), column_sums(million, 64)});
+  for (const conformance::Structure& structure : conformance::structures()) {
+    if (structure.suits_sums)
+      all.push_back(with_structure(reduction("sum", 10 * million), structure));
+  }
   for (const char* op : {"amax", "argmax"}) all.push_back(reduction(op, 50 * million));
   all.push_back(elementwise("cumsum", ISOBIT_F32, 50 * million));
   for (const char* op : {"softmax", "layer_norm"}) {
@@ -141,12 +162,7 @@ std::vector<Benchmark> list_benchmarks() {
     all.push_back(fourier("fft", ISOBIT_C64, rows, 1024));
     all.push_back(fourier("rfft", ISOBIT_F64, rows, 1024));
   }
-  for (Benchmark swept :
-       {matmul(1, 512), matmul(32, 128), reduction("sum", million), reduction("mean", million)}) {
-    swept.name += "/sweep";
-    swept.sweeps = true;
-    all.push_back(swept);
-  }
+  for (const char* op : {"sum", "mean"}) all.push_back(swept(reduction(op, million)));
   return all;
 }
 

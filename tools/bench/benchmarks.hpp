@@ -1,10 +1,12 @@
 // The list of benchmarks.
 #pragma once
 
+#include <isobit/cpp/attribute.hpp>
 #include <isobit/cpp/layout.hpp>
 #include <string>
 #include <vector>
 
+#include "conformance/cases/structures.hpp"
 #include "tools/bench/peer.hpp"
 
 namespace isobit::bench {
@@ -13,7 +15,7 @@ struct Benchmark {
   std::string name;  // OP/DTYPE/SIZE
   std::string op;
   Dtype dtype;
-  Dtype out_dtype;
+  Dtype out_dtype = ISOBIT_NO_DTYPE;
   std::vector<Shape> inputs;
   Work peer_work;
   // Whether it runs, unless told otherwise, with each thread count and chunk size that `conform`
@@ -21,8 +23,22 @@ struct Benchmark {
   bool sweeps = false;
   bool positive = false;  // Whether its input must be.
   int64_t generated = 0;  // The elements that an op with no inputs makes.
+  Dtype peer_dtype = dtype;
+  Attributes attributes{};
+  Product product{};
+  Convolution convolution{};
+  bool constant_b = false;
+  // Of its inputs. The peer is then isobit itself, on the usual ones.
+  const conformance::Structure* structure = nullptr;
+  bool has_fast_kernel = false;  // Or else fast mode is timed only on request.
+  bool slow_on_cpus = false;     // Then it runs there only if a filter is its very name.
 };
 
 std::vector<Benchmark> list_benchmarks();
+std::vector<Benchmark> list_products();
+
+// Variants, each with a name of its own.
+Benchmark swept(Benchmark benchmark);
+Benchmark with_structure(Benchmark benchmark, const conformance::Structure& structure);
 
 }  // namespace isobit::bench

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 
-#include "conformance/cases/fill.hpp"
 #include "tools/timing.hpp"
 
 namespace isobit::bench {
@@ -14,17 +13,21 @@ namespace fs = std::filesystem;
 
 constexpr int rounds = 7;
 constexpr double round_seconds = 0.02;
+// Past this, three rounds must do.
+constexpr double long_race_seconds = 10;
 
 // The median time of each. They take turns, so that a drift in the machine's speed hits all alike.
 std::vector<double> race(const std::vector<Contender>& contenders) {
   std::vector<std::vector<double>> samples(contenders.size());
-  for (int round = 0; round < rounds; ++round) {
+  double total = 0;
+  for (int round = 0; round < (total < long_race_seconds ? rounds : 3); ++round) {
     for (size_t index = 0; index < contenders.size(); ++index) {
       // Each turn starts with a warm-up, unless a run is too long to need one.
       if (round == 0 || samples[index].back() < 5 * round_seconds) contenders[index].run();
-      for (double spent = 0; spent < round_seconds;) {
+      double spent = 0;
+      while (spent < round_seconds)
         spent += samples[index].emplace_back(tool::seconds_of(contenders[index].run));
-      }
+      total += spent;
       contenders[index].rest();
     }
   }
@@ -33,7 +36,8 @@ std::vector<double> race(const std::vector<Contender>& contenders) {
   return medians;
 }
 
-void add_peers(const Device& device, const Workload& workload, std::vector<Contender>& contenders) {
+// Those that work: each has run once. Throws if there is none.
+std::vector<Contender> find_peers(const Device& device, const Workload& workload) {
   const isobit_device_info& info = device.info();
   const bool is_nvidia = std::string_view(info.vendor).starts_with("NVIDIA");
   if (!is_nvidia && std::string_view(info.type) != "cpu")
@@ -43,83 +47,102 @@ void add_peers(const Device& device, const Workload& workload, std::vector<Conte
   void* library = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = library == nullptr ? nullptr : dlsym(library, "isobit_add_peers");
   if (entry == nullptr) throw Error(ISOBIT_UNSUPPORTED, dlerror());
-  reinterpret_cast<decltype(isobit_add_peers)*>(entry)(workload, contenders);
+  std::vector<Contender> peers;
+  reinterpret_cast<decltype(isobit_add_peers)*>(entry)(workload, peers);
+  std::string reason = "no peer takes this work here";
+  std::erase_if(peers, [&](const Contender& peer) {
+    try {
+      peer.run();
+      peer.rest();
+      return false;
+    } catch (const std::exception& error) {
+      reason = error.what();
+      return true;
+    }
+  });
+  if (peers.empty()) throw Error(ISOBIT_UNSUPPORTED, reason);
+  return peers;
 }
 
 Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t threads,
-                      Inputs& inputs, uint64_t bytes_moved) {
-  const bool has_inputs = !benchmark.inputs.empty();
-  const Shape shape = has_inputs ? benchmark.inputs.front() : Shape{benchmark.generated};
-  const int64_t count = has_inputs ? element_count(shape) : 0;
+                      Inputs& inputs, const std::vector<Layout>& layouts, const Layout& output) {
+  const Shape shape =
+      benchmark.inputs.empty() ? Shape{benchmark.generated} : benchmark.inputs.front();
   // More threads than cores would only hobble the peer.
   const uint32_t cores = isobit_default_threads();
   Workload workload{
       .work = benchmark.peer_work,
       .batches = shape.front(),
-      .size = shape.back(),
-      .a = inputs.get(benchmark.dtype, benchmark.positive ? Inputs::positive : 0, count),
-      .b = inputs.get(benchmark.dtype, std::min<size_t>(benchmark.inputs.size() - 1, 1), count),
+      .size = benchmark.peer_work == Work::sum ? element_count(shape) : shape.back(),
+      .a = inputs.usual(benchmark, 0, benchmark.peer_dtype),
+      .b = inputs.usual(benchmark, 1, benchmark.peer_dtype),
       .threads = static_cast<int>(threads == 0 ? cores : std::min(threads, cores)),
       .gpu = std::stoi(device.id().substr(device.id().find(':') + 1)),
       .op = benchmark.op,
-      .dtype = benchmark.dtype};
-  if (workload.work == Work::copy) workload.size = static_cast<int64_t>(bytes_moved / 2);
+      .dtype = benchmark.peer_dtype,
+      .output_bytes = packed_bytes(contiguous_layout(benchmark.peer_dtype, shape_of(output))),
+      .product = benchmark.product,
+      .convolution = benchmark.convolution,
+      .constant_b = benchmark.constant_b};
+  if (workload.work == Work::copy) {
+    uint64_t bytes_moved = packed_bytes(output);
+    for (const Layout& layout : layouts) bytes_moved += packed_bytes(layout);
+    workload.size = static_cast<int64_t>(bytes_moved / 2);
+  }
   return workload;
 }
 
-}  // namespace
-
-std::span<const std::byte> Inputs::get(Dtype dtype, size_t input, int64_t count) {
-  conformance::Array& array = made_[{dtype, input}];
-  if (array.size() < count) {
-    conformance::Random random(input, "bench");
-    const Dtype part = describe(dtype).part;
-    const auto fill = input == positive                ? conformance::Fill::positive
-                      : conformance::find_format(part) ? conformance::Fill::bell
-                                                       : conformance::Fill::bits;
-    array = {dtype,
-             {count},
-             make_input({part, {is_complex(dtype) ? 2 * count : count}, fill}, random).bytes};
-  }
-  return std::span(array.bytes).first(packed_bytes(contiguous_layout(dtype, Shape{count})));
-}
-
-std::vector<Measurement> measure(const Device& device, const Benchmark& benchmark,
-                                 const std::vector<Settings>& settings, Inputs& inputs) {
+std::vector<Tensor> upload_usual(const Device& device, const Benchmark& benchmark, Inputs& inputs) {
   std::vector<Tensor> tensors;
-  std::vector<Layout> layouts;
-  uint64_t bytes_moved = 0;
   for (const Shape& shape : benchmark.inputs) {
     const bool is_mask =
         tensors.empty() && find_op(benchmark.op).input_roles[0] == ISOBIT_INPUT_MASK;
     const Dtype dtype = is_mask ? ISOBIT_BOOL : benchmark.dtype;
-    tensors.push_back(
-        device.upload(dtype,
-                      inputs.get(dtype, benchmark.positive ? Inputs::positive : tensors.size(),
-                                 element_count(shape)),
-                      shape));
-    layouts.push_back(tensors.back().layout());
-    bytes_moved += packed_bytes(layouts.back());
+    tensors.push_back(device.upload(dtype, inputs.usual(benchmark, tensors.size(), dtype), shape));
   }
+  return tensors;
+}
+
+std::vector<Tensor> upload_structured(const Device& device, const Benchmark& benchmark) {
+  std::vector<Tensor> tensors;
+  for (const Shape& shape : benchmark.inputs) {
+    tensors.push_back(
+        device.upload(benchmark.dtype, structured_input(benchmark, tensors.size()).bytes, shape));
+  }
+  return tensors;
+}
+
+}  // namespace
+
+std::vector<Measurement> measure(const Device& device, const Benchmark& benchmark,
+                                 const std::vector<Settings>& settings, Inputs& inputs) {
+  const std::vector<Tensor> usual = upload_usual(device, benchmark, inputs);
+  std::vector<Layout> layouts;
+  for (const Tensor& tensor : usual) layouts.push_back(tensor.layout());
   const Layout layout = infer(benchmark.op, layouts, settings.front()).front();
   const std::vector<Tensor> outputs{
       device.empty(layout.dtype, {layout.shape, layout.shape + layout.rank})};
   std::vector<Contender> contenders;
-  for (const Settings& setting : settings) {
-    contenders.push_back(
-        {"isobit", [&, kernel = Kernel(device, benchmark.op, tensors, outputs, setting)] {
-           kernel.launch(tensors, outputs);
-         }});
-  }
+  const auto add_launches = [&](const char* name, const std::vector<Tensor>& tensors) {
+    for (const Settings& setting : settings) {
+      const Kernel kernel(device, benchmark.op, tensors, outputs, setting);
+      contenders.push_back({name, [=] { kernel.launch(tensors, outputs); }});
+    }
+  };
 
   Measurement best;
-  try {
-    add_peers(device,
-              workload_for(device, benchmark, settings.front().threads, inputs,
-                           bytes_moved + packed_bytes(layout)),
-              contenders);
-  } catch (const std::exception& error) {
-    best.peer = error.what();
+  if (benchmark.structure != nullptr) {
+    add_launches("isobit", upload_structured(device, benchmark));
+    add_launches("isobit on bell-shaped input", usual);
+  } else {
+    add_launches("isobit", usual);
+    try {
+      std::ranges::move(find_peers(device, workload_for(device, benchmark, settings.front().threads,
+                                                        inputs, layouts, layout)),
+                        std::back_inserter(contenders));
+    } catch (const std::exception& error) {
+      best.peer = error.what();
+    }
   }
   const std::vector<double> seconds = race(contenders);
   for (size_t peer = settings.size(); peer < contenders.size(); ++peer) {

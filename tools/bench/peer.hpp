@@ -14,19 +14,46 @@
 
 namespace isobit::bench {
 
-enum class Work : uint8_t { matmul, sum, copy, random, function, fourier, rows };
+enum class Work : uint8_t { matmul, convolution, sum, copy, random, function, fourier, rows };
+
+struct Product {
+  int64_t batches = 0;
+  int64_t rows = 0;
+  int64_t terms = 0;
+  int64_t columns = 0;
+
+  [[nodiscard]] bool has_vector() const { return batches == 1 && (rows == 1 || columns == 1); }
+};
+
+// Of square images with square filters.
+struct Convolution {
+  int images = 0;
+  int channels = 0;
+  int side = 0;
+  int filters = 0;
+  int taps = 0;  // A filter's side.
+  int stride = 1;
+  int groups = 1;
+
+  [[nodiscard]] int padding() const { return taps / 2; }
+  [[nodiscard]] int output_side() const { return (side + 2 * padding() - taps) / stride + 1; }
+};
 
 // A peer reads `a` and `b` in their dtype, and keeps its own copy.
 struct Workload {
   Work work;
-  int64_t batches;  // Of square matrices, rows or transforms.
-  int64_t size;     // A matrix's side, a copy's bytes, or a count of elements.
+  int64_t batches;  // Of rows or transforms.
+  int64_t size;     // A copy's bytes, or a count of elements.
   std::span<const std::byte> a;
   std::span<const std::byte> b;
   int threads;
   int gpu;
   std::string op;
   isobit_dtype dtype;
+  size_t output_bytes;
+  Product product;
+  Convolution convolution;
+  bool constant_b;  // Whether it may be prepared before the timing.
 };
 
 struct Contender {

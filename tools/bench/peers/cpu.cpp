@@ -1,6 +1,6 @@
-// The CPU's peers: oneDNN, a plain SIMD sum, memcpy, libmvec, std::mt19937 and FFTW, each on
-// OpenMP's threads.
-#include <omp.h>
+// The CPU's peers: oneDNN, OpenBLAS, a plain SIMD sum, memcpy, libmvec, std::mt19937 and FFTW.
+#include "tools/bench/peers/cpu.hpp"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -12,16 +12,11 @@
 #include <random>
 #include <set>
 
-#include "tools/bench/peer.hpp"
 #include "tools/bench/peers/fftw.hpp"
 #include "tools/bench/peers/libmvec.hpp"
 
 namespace isobit::bench {
-namespace {
 
-using Memory = std::shared_ptr<float[]>;
-
-// On huge pages, as the CPU plugin's tensors are. Repeats `contents` to fill it.
 Memory allocate(size_t bytes, std::span<const std::byte> contents) {
   constexpr size_t huge_page = size_t{2} << 20;
   void* memory = nullptr;
@@ -34,50 +29,12 @@ Memory allocate(size_t bytes, std::span<const std::byte> contents) {
   return {static_cast<float*>(memory), std::free};
 }
 
-template <class Run>
-Contender contender(const char* name, int threads, Run run) {
-  return {name,
-          [=] {
-            omp_set_num_threads(threads);
-            run();
-          },
-          // OpenMP's idle threads spin for milliseconds.
-          [] { omp_pause_resource_all(omp_pause_soft); }};
-}
+namespace {
 
 void add_matmul_peers(const Workload& work, std::vector<Contender>& peers) {
-  const Memory a = allocate(work.a.size(), work.a);
-  const Memory b = allocate(work.b.size(), work.b);
-  const Memory c = allocate(work.a.size(), work.a);
-  const int64_t side = work.size;
-  peers.push_back(contender("oneDNN SGEMM", work.threads, [=, batches = work.batches] {
-    const auto multiply = [&](int64_t at) {
-      dnnl::sgemm('N', 'N', side, side, side, 1, a.get() + at, side, b.get() + at, side, 0,
-                  c.get() + at, side);
-    };
-    if (batches == 1) return multiply(0);
-#pragma omp parallel for
-    for (int64_t batch = 0; batch < batches; ++batch) multiply(batch * side * side);
-  }));
-
-  omp_set_num_threads(work.threads);
-  const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
-  const dnnl::memory::desc matrices({work.batches, side, side}, dnnl::memory::data_type::f32,
-                                    dnnl::memory::format_tag::abc);
-#if DNNL_VERSION_MAJOR >= 3
-  const dnnl::matmul primitive({engine, matrices, matrices, matrices});
-#else
-  const dnnl::matmul primitive({dnnl::matmul::desc(matrices, matrices, matrices), engine});
-#endif
-  const std::unordered_map<int, dnnl::memory> arguments{
-      {DNNL_ARG_SRC, {matrices, engine, a.get()}},
-      {DNNL_ARG_WEIGHTS, {matrices, engine, b.get()}},
-      {DNNL_ARG_DST, {matrices, engine, c.get()}}};
-  const auto stream = std::make_shared<dnnl::stream>(engine);
-  peers.push_back(contender("oneDNN matmul", work.threads, [=, owners = std::array{a, b, c}] {
-    primitive.execute(*stream, arguments);
-    stream->wait();
-  }));
+  if (work.dtype == ISOBIT_F64 || work.product.has_vector())
+    return peers.push_back(openblas_peer(work));
+  add_onednn_matmuls(work, peers);
 }
 
 template <class T>
@@ -151,7 +108,7 @@ Contender rows_peer(const Workload& work) {
     primitive = LayerNorm({LayerNorm::desc(kind, rows, 1e-5F, flags), engine});
 #endif
   const std::array owners{allocate(work.a.size(), work.a), allocate(work.a.size(), work.a),
-                          allocate(row.get_size(), work.b)};
+                          allocate(row.get_size(), work.a)};
   const std::unordered_map<int, dnnl::memory> arguments{
       {DNNL_ARG_SRC, {rows, engine, owners[0].get()}},
       {DNNL_ARG_DST, {rows, engine, owners[1].get()}},
@@ -249,6 +206,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
                       std::vector<isobit::bench::Contender>& peers) {
   using namespace isobit::bench;
   if (workload.work == Work::matmul) return add_matmul_peers(workload, peers);
+  if (workload.work == Work::convolution) return add_onednn_convolutions(workload, peers);
   if (workload.work == Work::fourier) return add_fourier_peers(workload, peers);
   if (workload.work == Work::rows) return peers.push_back(rows_peer(workload));
   if (workload.work == Work::random) return peers.push_back(random_peer(workload));

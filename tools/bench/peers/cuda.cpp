@@ -1,29 +1,35 @@
-// The peers on NVIDIA's GPUs: cuBLAS, CUB, cuRAND, cuFFT, a copy and CUDA's functions. Like
-// isobit's launch, each waits for its result.
-#include <cublas_v2.h>
-#include <cuda_runtime_api.h>
+// The peers on NVIDIA's GPUs: cuBLAS, cuDNN, CUB, cuRAND, cuFFT, a copy and CUDA's functions.
+#include "tools/bench/peers/cuda.hpp"
 
 #include <algorithm>
 #include <memory>
 #include <stdexcept>
 
 #include "plugins/cuda/library.hpp"
-#include "tools/bench/peer.hpp"
 #include "tools/bench/peers/cub_sum.hpp"
 #include "tools/bench/peers/cuda_functions.hpp"
 
-namespace isobit::bench {
-namespace {
+namespace isobit::bench::gpu {
 
 void check(cudaError_t result) {
   if (result != cudaSuccess)
     throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(result));
 }
 
-void check(cublasStatus_t result) {
-  if (result != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error(std::string("cuBLAS: ") + cublasGetStatusString(result));
+Memory allocate(size_t bytes, std::span<const std::byte> contents) {
+  void* address = nullptr;
+  check(cudaMalloc(&address, bytes));
+  Memory memory(static_cast<float*>(address), cudaFree);
+  for (size_t done = 0; done < bytes; done += contents.size()) {
+    check(cudaMemcpy(static_cast<std::byte*>(address) + done, contents.data(),
+                     std::min(contents.size(), bytes - done), cudaMemcpyHostToDevice));
+  }
+  return memory;
 }
+
+namespace {
+
+using gpu::check;
 
 // cuRAND is loaded by name, since a toolkit may come without it.
 enum class CurandStatus : int { success };
@@ -41,51 +47,9 @@ void check(CufftStatus result) {
     throw std::runtime_error("cuFFT: status " + std::to_string(static_cast<int>(result)));
 }
 
-using Memory = std::shared_ptr<float>;
-using Stream = std::shared_ptr<CUstream_st>;
-
-// Repeats `contents` to fill it.
-Memory allocate(size_t bytes, std::span<const std::byte> contents) {
-  void* address = nullptr;
-  check(cudaMalloc(&address, bytes));
-  Memory memory(static_cast<float*>(address), cudaFree);
-  for (size_t done = 0; done < bytes; done += contents.size()) {
-    check(cudaMemcpy(static_cast<std::byte*>(address) + done, contents.data(),
-                     std::min(contents.size(), bytes - done), cudaMemcpyHostToDevice));
-  }
-  return memory;
-}
-
 template <class Enqueue>
 Contender contender(const char* name, const Stream& stream, Enqueue enqueue) {
-  return {name, [=] {
-            check(enqueue());
-            check(cudaStreamSynchronize(stream.get()));
-          }};
-}
-
-Contender matmul_peer(const Workload& work, const Stream& stream) {
-  cublasHandle_t raw = nullptr;
-  check(cublasCreate(&raw));
-  const std::shared_ptr<cublasContext> handle(raw, cublasDestroy);
-  check(cublasSetStream(raw, stream.get()));
-  const Memory a = allocate(work.a.size(), work.a);
-  const Memory b = allocate(work.b.size(), work.b);
-  const Memory c = allocate(work.a.size(), work.a);
-  return contender(
-      "cuBLAS SGEMM", stream,
-      [=, side = static_cast<int>(work.size), batches = static_cast<int>(work.batches)] {
-        const float one = 1;
-        const float zero = 0;
-        if (batches == 1) {
-          return cublasSgemm(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, side, side, side, &one,
-                             b.get(), side, a.get(), side, &zero, c.get(), side);
-        }
-        const int64_t stride = int64_t{side} * side;
-        return cublasSgemmStridedBatched(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, side, side, side,
-                                         &one, b.get(), side, stride, a.get(), side, stride, &zero,
-                                         c.get(), side, stride, batches);
-      });
+  return waiting(name, stream, [=] { check(enqueue()); });
 }
 
 Contender sum_peer(const Workload& work, const Stream& stream) {
@@ -166,21 +130,25 @@ Contender fourier_peer(const Workload& work, const Stream& stream) {
 }
 
 }  // namespace
-}  // namespace isobit::bench
+}  // namespace isobit::bench::gpu
 
 void isobit_add_peers(const isobit::bench::Workload& workload,
                       std::vector<isobit::bench::Contender>& peers) {
   using namespace isobit::bench;
+  using namespace isobit::bench::gpu;
   check(cudaSetDevice(workload.gpu));
   cudaStream_t raw = nullptr;
   check(cudaStreamCreateWithFlags(&raw, cudaStreamNonBlocking));
   const Stream stream(raw, cudaStreamDestroy);
-  const auto make = workload.work == Work::matmul     ? matmul_peer
-                    : workload.work == Work::sum      ? sum_peer
-                    : workload.work == Work::fourier  ? fourier_peer
-                    : workload.work == Work::random   ? random_peer
-                    : workload.work == Work::function ? function_peer
-                                                      : copy_peer;
-  peers.push_back(make(workload, stream));
+  switch (workload.work) {
+    case Work::matmul: add_cublas_peers(workload, stream, peers); break;
+    case Work::convolution: add_cudnn_peers(workload, stream, peers); break;
+    case Work::sum: peers.push_back(sum_peer(workload, stream)); break;
+    case Work::fourier: peers.push_back(fourier_peer(workload, stream)); break;
+    case Work::random: peers.push_back(random_peer(workload, stream)); break;
+    case Work::function: peers.push_back(function_peer(workload, stream)); break;
+    case Work::copy:
+    case Work::rows: peers.push_back(copy_peer(workload, stream)); break;
+  }
   check(cudaDeviceSynchronize());
 }

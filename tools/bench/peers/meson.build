@@ -3,7 +3,7 @@ run_command('ln', '-sfn', 'bench/peers', meson.current_build_dir() / '../../peer
 
 peers = []
 if 'cpu' in plugins
-  peers += shared_module('cpu', 'cpu.cpp', 'fftw.cpp', 'libmvec.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], gnu_symbol_visibility: 'inlineshidden')
+  peers += shared_module('cpu', 'cpu.cpp', 'fftw.cpp', 'libmvec.cpp', 'onednn.cpp', 'openblas.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], gnu_symbol_visibility: 'inlineshidden')
 endif
 
 if 'cuda' in plugins
@@ -20,7 +20,7 @@ if 'cuda' in plugins
       command: [nvcc, '-c', '-O2', '-std=c++17', '-Xcompiler=-fPIC', cuda_architectures, gpu_includes, '-o=@OUTPUT@', '@INPUT@'],
     )
   endforeach
-  cuda_peer = shared_module('cuda', 'cuda.cpp', cuda_objects, name_prefix: '', dependencies: [internal, cuda_headers, cuda_folder, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
+  cuda_peer = shared_module('cuda', 'cublas.cpp', 'cuda.cpp', 'cudnn.cpp', cuda_objects, name_prefix: '', dependencies: [internal, cuda_headers, cuda_folder, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
   if not is_disabler(cuda_peer)
     peers += cuda_peer
   endif

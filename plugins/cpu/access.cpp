@@ -16,6 +16,13 @@ void copy_elements(const std::byte* from, int64_t from_stride, std::byte* to, in
     std::memcpy(to, from, static_cast<size_t>(count * bytes));
     return;
   }
+  // A convolution's usual stride. Known to the compiler, it becomes shuffles.
+  if (bytes <= 4 && from_stride == 2 && to_stride == 1) {
+#pragma omp simd
+    for (int64_t at = 0; at < count; ++at)
+      std::memcpy(to + at * bytes, from + 2 * at * bytes, bytes);
+    return;
+  }
 #pragma GCC unroll 4
   for (int64_t at = 0; at < count; ++at) {
     std::memcpy(to + at * to_stride * bytes, from + at * from_stride * bytes, bytes);
@@ -56,7 +63,10 @@ void for_each_stretch(const Walk& walk, int64_t first, int64_t count, Visit visi
   }
 }
 
-std::byte* bytes_of(float* values) { return reinterpret_cast<std::byte*>(values); }
+std::byte* bytes_of(void* values) { return static_cast<std::byte*>(values); }
+
+template <class Real>
+constexpr Dtype dtype_of = std::is_same_v<Real, float> ? ISOBIT_F32 : ISOBIT_F64;
 
 }  // namespace
 
@@ -78,15 +88,17 @@ void scatter(const Walk& walk, std::byte* base, int64_t bytes, int64_t first, in
   });
 }
 
-FloatTensor::FloatTensor(const Kernels& kernels, Dtype dtype, std::byte* base)
-    : dtype_(dtype),
-      bytes_(element_bytes(dtype)),
+template <class Real>
+RealTensor<Real>::RealTensor(const Kernels& kernels, Dtype dtype, std::byte* base)
+    : bytes_(element_bytes(dtype)),
       base_(base),
-      widen_(kernels.elementwise->select(MAP_CAST, dtype, ISOBIT_F32)),
-      narrow_(kernels.elementwise->select(MAP_CAST, ISOBIT_F32, dtype)) {}
+      widen_(kernels.elementwise->select(MAP_CAST, dtype, dtype_of<Real>)),
+      narrow_(kernels.elementwise->select(MAP_CAST, dtype_of<Real>, dtype)) {}
 
-void FloatTensor::read_into(const Walk& walk, int64_t first, int64_t count, float* target) const {
-  if (dtype_ == ISOBIT_F32) return gather(walk, base_, bytes_, first, count, bytes_of(target));
+template <class Real>
+void RealTensor<Real>::read_into(const Walk& walk, int64_t first, int64_t count,
+                                 Real* target) const {
+  if (bytes_ == sizeof(Real)) return gather(walk, base_, bytes_, first, count, bytes_of(target));
   if (is_run(walk, first, count)) {
     return widen_(base_ + walk_offset(&walk, first) * bytes_, nullptr, bytes_of(target), count,
                   false);
@@ -100,33 +112,34 @@ void FloatTensor::read_into(const Walk& walk, int64_t first, int64_t count, floa
   }
 }
 
-const float* FloatTensor::read(const Walk& walk, int64_t first, int64_t count,
-                               float* staging) const {
+template <class Real>
+const Real* RealTensor<Real>::read(const Walk& walk, int64_t first, int64_t count,
+                                   Real* staging) const {
   if (direct() != nullptr && is_run(walk, first, count))
     return direct() + walk_offset(&walk, first);
   read_into(walk, first, count, staging);
   return staging;
 }
 
-void FloatTensor::write(const Walk& walk, int64_t first, int64_t count, const float* values) const {
+template <class Real>
+void RealTensor<Real>::write(const Walk& walk, int64_t first, int64_t count,
+                             const Real* values) const {
   const auto* source = reinterpret_cast<const std::byte*>(values);
   if (is_run(walk, first, count)) {
     return narrow_(source, nullptr, base_ + walk_offset(&walk, first) * bytes_, count, false);
   }
-  std::array<float, piece> stored;
+  std::array<Real, piece> stored;
   for (int64_t done = 0; done < count; done += piece) {
     const int64_t length = std::min(piece, count - done);
-    narrow_(source + done * sizeof(float), nullptr, bytes_of(stored.data()), length, false);
+    narrow_(source + done * sizeof(Real), nullptr, bytes_of(stored.data()), length, false);
     scatter(walk, base_, bytes_, first + done, length, bytes_of(stored.data()));
   }
 }
 
-void FloatTensor::write_bits(int64_t offset, uint32_t bits) const {
-  std::memcpy(base_ + offset * bytes_, &bits, static_cast<size_t>(bytes_));
-}
-
-Block FloatTensor::read_block(const Walk& row_walk, Range rows, const Walk& column_walk,
-                              Range columns, float* staging) const {
+template <class Real>
+BlockOf<Real> RealTensor<Real>::read_block(const Walk& row_walk, Range rows,
+                                           const Walk& column_walk, Range columns,
+                                           Real* staging) const {
   const bool dense_rows = is_run(column_walk, columns.first, columns.count);
   if (direct() != nullptr && dense_rows && row_walk.rank == 1) {
     return {
@@ -145,11 +158,12 @@ Block FloatTensor::read_block(const Walk& row_walk, Range rows, const Walk& colu
 }
 
 // Reads down a few columns at a time, so that every cache line is used while it is at hand.
-void FloatTensor::read_transposed(const Walk& row_walk, Range rows, const Walk& column_walk,
-                                  Range columns, float* staging) const {
+template <class Real>
+void RealTensor<Real>::read_transposed(const Walk& row_walk, Range rows, const Walk& column_walk,
+                                       Range columns, Real* staging) const {
   constexpr int64_t band = 8;
-  std::array<std::array<float, piece>, band> stored;
-  std::array<const float*, band> lines{};
+  std::array<std::array<Real, piece>, band> stored;
+  std::array<const Real*, band> lines{};
   for (int64_t column = 0; column < columns.count; column += band) {
     const int64_t width = std::min(band, columns.count - column);
     for (int64_t row = 0; row < rows.count; row += piece) {
@@ -159,12 +173,15 @@ void FloatTensor::read_transposed(const Walk& row_walk, Range rows, const Walk& 
                           .read(row_walk, rows.first + row, height, stored[line].data());
       }
       for (int64_t step = 0; step < height; ++step) {
-        float* target = staging + (row + step) * columns.count + column;
+        Real* target = staging + (row + step) * columns.count + column;
 #pragma GCC unroll 8
         for (int64_t line = 0; line < width; ++line) target[line] = lines[line][step];
       }
     }
   }
 }
+
+template class RealTensor<float>;
+template class RealTensor<double>;
 
 }  // namespace isobit::cpu

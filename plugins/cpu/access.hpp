@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "plugins/cpu/context.hpp"
 
@@ -29,43 +30,51 @@ inline bool is_run(const Walk& walk, int64_t first, int64_t count) {
   return walk.strides[0] == 1 && (walk.rank == 1 || first % walk.sizes[0] + count <= walk.sizes[0]);
 }
 
-// A tensor of f32, f16 or bf16, read and written as f32.
-class FloatTensor {
+// A tensor of f32, f16 or bf16, read and written as float; or one of f64, as double.
+template <class Real>
+class RealTensor {
  public:
-  FloatTensor(const Kernels& kernels, Dtype dtype, std::byte* base);
+  RealTensor(const Kernels& kernels, Dtype dtype, std::byte* base);
 
   // The same tensor from another element on.
-  [[nodiscard]] FloatTensor at(int64_t offset) const {
-    FloatTensor moved = *this;
+  [[nodiscard]] RealTensor at(int64_t offset) const {
+    RealTensor moved = *this;
     moved.base_ += offset * bytes_;
     return moved;
   }
 
-  // NULL unless the tensor holds f32.
-  [[nodiscard]] float* direct() const {
-    return dtype_ == ISOBIT_F32 ? reinterpret_cast<float*>(base_) : nullptr;
+  // NULL unless the tensor holds Real itself.
+  [[nodiscard]] Real* direct() const {
+    return bytes_ == sizeof(Real) ? reinterpret_cast<Real*>(base_) : nullptr;
   }
 
-  void read_into(const Walk& walk, int64_t first, int64_t count, float* target) const;
+  void read_into(const Walk& walk, int64_t first, int64_t count, Real* target) const;
   // Points into the tensor where it can, and otherwise fills `staging`.
-  const float* read(const Walk& walk, int64_t first, int64_t count, float* staging) const;
+  const Real* read(const Walk& walk, int64_t first, int64_t count, Real* staging) const;
   // Rounds, and makes NaN canonical.
-  void write(const Walk& walk, int64_t first, int64_t count, const float* values) const;
-  void write_bits(int64_t offset, uint32_t bits) const;
+  void write(const Walk& walk, int64_t first, int64_t count, const Real* values) const;
+  void write_bits(int64_t offset, uint64_t bits) const {
+    if (bytes_ == 2) {
+      std::memcpy(base_ + offset * 2, &bits, 2);
+    } else {
+      std::memcpy(base_ + offset * bytes_, &bits, sizeof(Real));
+    }
+  }
 
   // Rows and columns along two walks. `staging` has room for them all.
-  Block read_block(const Walk& row_walk, Range rows, const Walk& column_walk, Range columns,
-                   float* staging) const;
+  BlockOf<Real> read_block(const Walk& row_walk, Range rows, const Walk& column_walk, Range columns,
+                           Real* staging) const;
 
  private:
   void read_transposed(const Walk& row_walk, Range rows, const Walk& column_walk, Range columns,
-                       float* staging) const;
+                       Real* staging) const;
 
-  Dtype dtype_;
   int64_t bytes_;
   std::byte* base_;
   MapKernel widen_;
   MapKernel narrow_;
 };
+
+using FloatTensor = RealTensor<float>;
 
 }  // namespace isobit::cpu

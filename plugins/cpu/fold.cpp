@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "plugins/cpu/fold_operands.hpp"
+#include "plugins/cpu/product.hpp"
 #include "plugins/cpu/product_operands.hpp"
 
 namespace isobit::cpu {
@@ -224,6 +225,10 @@ class FoldKernel final : public plugin::Kernel {
 }  // namespace
 
 KernelPointer prepare_exact(const Context& context, const plugin::Fold& problem) {
+  const Folding& folding = problem.folding;
+  if (folding.multiplies != 0 && folding.dtype == ISOBIT_F64 && folding.out_dtype == ISOBIT_F64) {
+    if (KernelPointer kernel = prepare_double_product(context, problem.product)) return kernel;
+  }
   return std::make_unique<FoldKernel>(context, problem);
 }
 

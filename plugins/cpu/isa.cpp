@@ -2,6 +2,7 @@
 
 #include "plugins/cpu/simd/fold.hpp"
 #include "plugins/cpu/simd/fourier.hpp"
+#include "plugins/cpu/simd/product.hpp"
 #include "plugins/cpu/simd/rows.hpp"
 #include "plugins/cpu/simd/targets.hpp"
 // After the list of targets.

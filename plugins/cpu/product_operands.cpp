@@ -5,25 +5,32 @@
 namespace isobit::cpu {
 namespace {
 
-FloatTensor matrix_of(const Kernels& kernels, Dtype dtype, isobit_binding binding,
-                      const Matrices& matrices, int64_t batch) {
-  return FloatTensor(kernels, dtype, address_of(binding)).at(walk_offset(&matrices.batch, batch));
+template <class Real>
+RealTensor<Real> matrix_of(const Kernels& kernels, Dtype dtype, isobit_binding binding,
+                           const Matrices& matrices, int64_t batch) {
+  return RealTensor<Real>(kernels, dtype, address_of(binding))
+      .at(walk_offset(&matrices.batch, batch));
 }
 
 }  // namespace
 
-ProductOperands::ProductOperands(const Kernels& kernels, const plugin::Product& problem,
-                                 const isobit_arguments& arguments, int64_t batch)
+template <class Real>
+OperandsOf<Real>::OperandsOf(const Kernels& kernels, const plugin::Product& problem,
+                             const isobit_arguments& arguments, int64_t batch)
     : problem_(problem),
-      a_(matrix_of(kernels, problem.dtype, arguments.inputs[problem.a_input()], problem.a, batch)),
-      b_(matrix_of(kernels, problem.dtype, arguments.inputs[problem.b_input()], problem.b, batch)),
-      output_(matrix_of(kernels, problem.out_dtype, arguments.outputs[0], problem.output, batch)),
-      bias_(has_bias()
-                ? matrix_of(kernels, problem.bias_dtype,
-                            arguments.inputs[plugin::Product::bias_input], problem.bias, batch)
-                : output_) {}
+      a_(matrix_of<Real>(kernels, problem.dtype, arguments.inputs[problem.a_input()], problem.a,
+                         batch)),
+      b_(matrix_of<Real>(kernels, problem.dtype, arguments.inputs[problem.b_input()], problem.b,
+                         batch)),
+      output_(
+          matrix_of<Real>(kernels, problem.out_dtype, arguments.outputs[0], problem.output, batch)),
+      bias_(has_bias() ? matrix_of<Real>(kernels, problem.bias_dtype,
+                                         arguments.inputs[plugin::Product::bias_input],
+                                         problem.bias, batch)
+                       : output_) {}
 
-Block ProductOperands::read_b(Range terms, Range columns, float* staging) const {
+template <class Real>
+BlockOf<Real> OperandsOf<Real>::read_b(Range terms, Range columns, Real* staging) const {
   if (!problem_.window) {
     return b_.read_block(problem_.b.rows, terms, problem_.b.columns, columns, staging);
   }
@@ -33,36 +40,58 @@ Block ProductOperands::read_b(Range terms, Range columns, float* staging) const 
   return {staging, columns.count, terms.count, columns.count};
 }
 
-void ProductOperands::read_patch_row(int64_t term, Range columns, float* target) const {
-  std::fill_n(target, columns.count, 0.0F);
-  for_each_patch_stretch(*problem_.window, term, columns,
+template <class Real>
+void OperandsOf<Real>::read_patch_row(int64_t term, Range columns, Real* target) const {
+  const Window& window = *problem_.window;
+  if (keeps_image_layout(window)) {
+    const auto [first, count, offset] = shifted_image(window, term, columns);
+    std::fill_n(target, first, Real{0});
+    b_.at(offset).read_into({1, {count}, {1}}, 0, count, target + first);
+    std::fill_n(target + first + count, columns.count - first - count, Real{0});
+    return for_each_side_padding(window, term, columns, [&](int64_t at) { target[at] = 0; });
+  }
+  std::fill_n(target, columns.count, Real{0});
+  for_each_patch_stretch(window, term, columns,
                          [&](int64_t offset, const Walk& walk, int64_t count, int64_t at) {
                            b_.at(offset).read_into(walk, 0, count, target + at);
                          });
 }
 
-const float* ProductOperands::read_bias(int64_t row, Range columns, float* staging) const {
+template <class Real>
+const Real* OperandsOf<Real>::read_column(Range terms, int64_t column, Real* staging) const {
+  if (!problem_.window) {
+    return b_.at(walk_offset(&problem_.b.columns, column))
+        .read(problem_.b.rows, terms.first, terms.count, staging);
+  }
+  std::fill_n(staging, terms.count, Real{0});
+  const Real* const direct = b_.direct();
+  for_each_patch_element(*problem_.window, terms, column, [&](int64_t offset, int64_t at) {
+    if (direct != nullptr) {
+      staging[at] = direct[offset];
+    } else {
+      b_.at(offset).read_into(problem_.b.batch, 0, 1, staging + at);
+    }
+  });
+  return staging;
+}
+
+template <class Real>
+const Real* OperandsOf<Real>::read_bias(int64_t row, Range columns, Real* staging) const {
   return bias_.at(walk_offset(&problem_.bias.rows, row))
       .read(problem_.bias.columns, columns.first, columns.count, staging);
 }
 
-void ProductOperands::write(int64_t row, Range columns, float* values) const {
+template <class Real>
+void OperandsOf<Real>::write(int64_t row, Range columns, Real* values) const {
   if (problem_.relu) {
-    for (float& value : std::span(values, static_cast<size_t>(columns.count))) {
-      // The bits from -0 to minus infinity; a mask, because a branch would be a coin toss.
-      const uint32_t bits = isobit_bits_of_f32(value);
-      value =
-          isobit_f32_of_bits(bits & (static_cast<uint32_t>(bits - 0x80000000U <= 0x7F800000U) - 1));
-    }
+#pragma omp simd
+    for (int64_t at = 0; at < columns.count; ++at) values[at] = values[at] <= 0 ? 0 : values[at];
   }
   output_.at(walk_offset(&problem_.output.rows, row))
       .write(problem_.output.columns, columns.first, columns.count, values);
 }
 
-void ProductOperands::write_bits(int64_t row, int64_t column, uint32_t bits) const {
-  output_.write_bits(
-      walk_offset(&problem_.output.rows, row) + walk_offset(&problem_.output.columns, column),
-      problem_.relu ? static_cast<uint32_t>(isobit_relu(problem_.out_dtype, bits)) : bits);
-}
+template class OperandsOf<float>;
+template class OperandsOf<double>;
 
 }  // namespace isobit::cpu

@@ -1,5 +1,4 @@
-// What the exact and the fast product share: tiles of the output, and the operands as blocks of
-// f32.
+// What all products share: tiles of the output, and the operands as blocks of float or double.
 #pragma once
 
 #include "plugins/cpu/access.hpp"
@@ -29,34 +28,46 @@ struct Tiling {
 };
 
 // The operands of one product in the batch. Each `staging` has room for what is asked for.
-class ProductOperands {
+template <class Real>
+class OperandsOf {
  public:
-  ProductOperands(const Kernels& kernels, const plugin::Product& problem,
-                  const isobit_arguments& arguments, int64_t batch);
+  OperandsOf(const Kernels& kernels, const plugin::Product& problem,
+             const isobit_arguments& arguments, int64_t batch);
 
-  [[nodiscard]] const FloatTensor& a() const { return a_; }
-  [[nodiscard]] const FloatTensor& b() const { return b_; }
-  [[nodiscard]] const FloatTensor& output() const { return output_; }
+  [[nodiscard]] const RealTensor<Real>& a() const { return a_; }
+  [[nodiscard]] const RealTensor<Real>& b() const { return b_; }
+  [[nodiscard]] const RealTensor<Real>& output() const { return output_; }
   [[nodiscard]] bool has_bias() const { return problem_.bias_dtype != ISOBIT_NO_DTYPE; }
 
-  Block read_a(Range rows, Range terms, float* staging) const {
+  BlockOf<Real> read_a(Range rows, Range terms, Real* staging) const {
     return a_.read_block(problem_.a.rows, rows, problem_.a.columns, terms, staging);
   }
-  Block read_b(Range terms, Range columns, float* staging) const;
-  const float* read_bias(int64_t row, Range columns, float* staging) const;
+  BlockOf<Real> read_b(Range terms, Range columns, Real* staging) const;
+  const Real* read_column(Range terms, int64_t column, Real* staging) const;
+  const Real* read_bias(int64_t row, Range columns, Real* staging) const;
+  [[nodiscard]] Real bias(int64_t row, int64_t column) const {
+    Real staging = 0;
+    return *read_bias(row, {column, 1}, &staging);
+  }
 
   // Applies relu, if asked for, to `values`, and stores them.
-  void write(int64_t row, Range columns, float* values) const;
-  void write_bits(int64_t row, int64_t column, uint32_t bits) const;
+  void write(int64_t row, Range columns, Real* values) const;
+  void write_bits(int64_t row, int64_t column, uint64_t bits) const {
+    output_.write_bits(
+        walk_offset(&problem_.output.rows, row) + walk_offset(&problem_.output.columns, column),
+        problem_.relu ? isobit_relu(problem_.out_dtype, bits) : bits);
+  }
 
  private:
-  void read_patch_row(int64_t term, Range columns, float* target) const;
+  void read_patch_row(int64_t term, Range columns, Real* target) const;
 
   const plugin::Product& problem_;
-  FloatTensor a_;
-  FloatTensor b_;
-  FloatTensor output_;
-  FloatTensor bias_;
+  RealTensor<Real> a_;
+  RealTensor<Real> b_;
+  RealTensor<Real> output_;
+  RealTensor<Real> bias_;
 };
+
+using ProductOperands = OperandsOf<float>;
 
 }  // namespace isobit::cpu

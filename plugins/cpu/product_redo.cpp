@@ -1,54 +1,204 @@
 #include "plugins/cpu/product_redo.hpp"
 
+#include <mutex>
+
 namespace isobit::cpu {
 namespace {
 
-// `places` are in order, and lie in one strip.
-void redo_strip(const Kernels& kernels, const plugin::Product& problem,
-                const ProductOperands& operands, const Tile& tile, std::span<const Place> places,
-                RedoScratch& scratch) {
-  const int64_t left = places.front().column;
-  const Range columns{tile.columns.first + left, places.back().column - left + 1};
-  std::fill_n(scratch.sums.begin(), places.size(), ExactSum());
-  for (int64_t block = 0; block * RedoScratch::terms < problem.terms; ++block) {
-    const Range terms = piece_of(problem.terms, RedoScratch::terms, block);
-    const Block strip = operands.read_b(terms, columns, scratch.strip.data());
-    for (size_t at = 0; at < places.size(); ++at) {
-      const auto [column, row] = places[at];
-      if (at == 0 || column != places[at - 1].column) {
-        for (int64_t term = 0; term < terms.count; ++term) {
-          scratch.column[term] = strip.data[term * strip.row_stride + column - left];
+// As ExactSum, for products of f64 values.
+struct FullSum {
+  isobit_full_sum sum;
+
+  FullSum() { isobit_full_clear(&sum); }
+  void add(double term) { isobit_full_add(&sum, isobit_bits_of_wide(term)); }
+  void merge(FullSum& other) {
+    isobit_full_spread(&sum);
+    isobit_full_spread(&other.sum);
+    for (int at = 0; at < ISOBIT_FULL_DIGITS; ++at) sum.digits[at] += other.sum.digits[at];
+  }
+  uint64_t round(Dtype dtype, uint64_t divisor) { return isobit_full_round(dtype, &sum, divisor); }
+};
+
+void add_products(const Kernels& kernels, const float* a, const float* b, int64_t count,
+                  ExactSum& sum) {
+  kernels.sum->add_exactly(a, b, count, sum);
+}
+
+void add_products(const Kernels& kernels, const double* a, const double* b, int64_t count,
+                  FullSum& sum) {
+  kernels.product->add_doubles_exactly(a, b, count, sum.sum);
+}
+
+// The outputs of a strip of columns are summed together, so that each line is read once for all.
+constexpr int64_t strip_columns = 16;
+constexpr size_t strip_outputs = 512;
+
+template <class Real>
+struct Strip {
+  using Sum = std::conditional_t<std::is_same_v<Real, float>, ExactSum, FullSum>;
+  static constexpr int64_t most_terms = 1024;
+
+  std::array<Sum, strip_outputs> sums;
+  alignas(64) std::array<std::array<Real, most_terms + 16>, strip_columns + 1> staging;
+
+  void clear(size_t count) { std::uninitialized_default_construct_n(sums.begin(), count); }
+
+  void add_up(const Kernels& kernels, const OperandsOf<Real>& operands, const Tile& tile, Range all,
+              std::span<const Place> places) {
+    clear(places.size());
+    for (int64_t done = 0; done < all.count; done += most_terms) {
+      const Range terms{all.first + done, std::min(most_terms, all.count - done)};
+      std::array<const Real*, strip_columns> columns{};
+      const Real* a = nullptr;
+      for (size_t at = 0; at < places.size(); ++at) {
+        const auto [column, row] = places[at];
+        if (at == 0 || row != places[at - 1].row)
+          a = operands.read_a({tile.rows.first + row, 1}, terms, staging.back().data()).data;
+        const Real*& b = columns[column % strip_columns];
+        if (b == nullptr) {
+          b = operands.read_column(terms, tile.columns.first + column,
+                                   staging[column % strip_columns].data());
         }
+        add_products(kernels, a, b, terms.count, sums[at]);
       }
-      const Block a = operands.read_a({tile.rows.first + row, 1}, terms, scratch.row.data());
-      kernels.sum->add_exactly(a.data, scratch.column.data(), terms.count, scratch.sums[at]);
     }
+  }
+};
+
+}  // namespace
+
+template <class Real>
+LaterTiers<Real>::LaterTiers(const Context& context, const plugin::Product& problem, Tiling tiling,
+                             int64_t segment_terms)
+    : context_(context),
+      problem_(problem),
+      segment_terms_(segment_terms),
+      segment_bytes_(std::max<int64_t>(OffsetSums<Real>::bytes_for(tiling), sizeof(Strip<Real>))),
+      places_(memory_.add<Place>(tiling.rows * tiling.columns)),
+      work_(memory_.add<std::byte>(
+          is_split() ? std::max(tiling.rows * tiling.columns * sizeof(isobit_pair_sum),
+                                sizeof(Strip<Real>))
+                     : segment_bytes_)) {}
+
+template <class Real>
+void LaterTiers<Real>::settle(const OperandsOf<Real>& operands, const Tile& tile, int64_t count,
+                              std::byte* memory) const {
+  std::span<Place> open(places(memory), static_cast<size_t>(count));
+  // Offset sums read every line twice. An exact sum is slow to read a column that is not dense.
+  const int64_t lines = tile.rows.count + tile.columns.count;
+  const bool has_dense_columns = !problem_.window && plugin::is_dense(problem_.b.rows);
+  if (count > (has_dense_columns ? lines : lines / 4))
+    open = add_offset_sums(operands, tile, open, memory + work_);
+
+  const auto strip_of = [](Place place) { return place.column / strip_columns; };
+  while (!open.empty()) {
+    // Takes one strip's places out, and keeps the order.
+    std::array<Place, strip_outputs> taken;
+    size_t taken_count = 0;
+    size_t kept = 0;
+    const int64_t strip = strip_of(open.front());
+    for (const Place place : open) {
+      (strip_of(place) == strip ? taken[taken_count++] : open[kept++]) = place;
+      if (taken_count < strip_outputs) continue;
+      add_exact_sums(operands, tile, taken, memory + work_);
+      taken_count = 0;
+    }
+    if (taken_count > 0)
+      add_exact_sums(operands, tile, {taken.data(), taken_count}, memory + work_);
+    open = open.first(kept);
+  }
+}
+
+// Calls work(terms, scratch, mutex).
+template <class Real>
+template <class Work>
+void LaterTiers<Real>::for_each_segment(Work work) const {
+  std::mutex mutex;
+  context_.parallel_for(divide_up(problem_.terms, segment_terms_), segment_bytes_,
+                        [&](int64_t segment, std::byte* scratch) {
+                          work(piece_of(problem_.terms, segment_terms_, segment), scratch, mutex);
+                        });
+}
+
+// Returns the places that stay open.
+template <class Real>
+std::span<Place> LaterTiers<Real>::add_offset_sums(const OperandsOf<Real>& operands,
+                                                   const Tile& tile, std::span<Place> places,
+                                                   std::byte* memory) const {
+  const Dtype dtype = std::is_same_v<Real, double> ? ISOBIT_F64 : problem_.out_dtype;
+  const auto decide = [&](auto sum_at) {
+    size_t kept = 0;
+    for (size_t at = 0; at < places.size(); ++at) {
+      const int64_t row = tile.rows.first + places[at].row;
+      const int64_t column = tile.columns.first + places[at].column;
+      isobit_pair_sum sum = sum_at(at);
+      if (operands.has_bias()) sum = isobit_pair_add(sum, operands.bias(row, column));
+      uint64_t bits = isobit_nan(dtype);
+      if (std::isnan(sum.high) || isobit_pair_decide(dtype, sum, 1, &bits)) {
+        operands.write_bits(row, column, bits);
+      } else {
+        places[kept++] = places[at];
+      }
+    }
+    return places.first(kept);
+  };
+  const ProductKernels& kernels = *context_.kernels.product;
+  if (!is_split()) {
+    const OffsetSums<Real> sums(kernels, operands, tile, {0, problem_.terms}, places, memory);
+    return decide([&](size_t at) { return sums.at(places[at]); });
+  }
+  auto* const totals = array_at<isobit_pair_sum>(memory, 0);
+  std::fill_n(totals, places.size(), isobit_pair_zero());
+  for_each_segment([&](Range terms, std::byte* scratch, std::mutex& mutex) {
+    const OffsetSums<Real> sums(kernels, operands, tile, terms, places, scratch);
+    const std::lock_guard lock(mutex);
+    for (size_t at = 0; at < places.size(); ++at)
+      totals[at] = isobit_pair_merge(totals[at], sums.at(places[at]));
+  });
+  return decide([&](size_t at) { return totals[at]; });
+}
+
+template <class Real>
+void LaterTiers<Real>::add_exact_sums(const OperandsOf<Real>& operands, const Tile& tile,
+                                      std::span<const Place> places, std::byte* memory) const {
+  Strip<Real>& total = *array_at<Strip<Real>>(memory, 0);
+  if (is_split()) {
+    total.clear(places.size());
+    for_each_segment([&](Range terms, std::byte* scratch, std::mutex& mutex) {
+      Strip<Real>& part = *array_at<Strip<Real>>(scratch, 0);
+      part.add_up(context_.kernels, operands, tile, terms, places);
+      const std::lock_guard lock(mutex);
+      for (size_t at = 0; at < places.size(); ++at) total.sums[at].merge(part.sums[at]);
+    });
+  } else {
+    total.add_up(context_.kernels, operands, tile, {0, problem_.terms}, places);
   }
   for (size_t at = 0; at < places.size(); ++at) {
     const int64_t row = tile.rows.first + places[at].row;
     const int64_t column = tile.columns.first + places[at].column;
-    ExactSum& sum = scratch.sums[at];
-    if (operands.has_bias()) sum.add(*operands.read_bias(row, {column, 1}, scratch.row.data()));
-    operands.write_bits(row, column, sum.round(problem.out_dtype, 1));
+    if (operands.has_bias()) total.sums[at].add(operands.bias(row, column));
+    operands.write_bits(row, column, total.sums[at].round(problem_.out_dtype, 1));
   }
 }
 
-}  // namespace
+template class LaterTiers<float>;
+template class LaterTiers<double>;
 
-void redo_exactly(const Kernels& kernels, const plugin::Product& problem,
-                  const ProductOperands& operands, const Tile& tile, std::span<Place> places,
-                  RedoScratch& scratch) {
-  std::ranges::sort(places);
-  const auto strip_of = [](Place place) { return place.column / RedoScratch::strip_columns; };
-  while (!places.empty()) {
-    size_t count = 1;
-    while (count < std::min(places.size(), RedoScratch::outputs) &&
-           strip_of(places[count]) == strip_of(places.front())) {
-      ++count;
-    }
-    redo_strip(kernels, problem, operands, tile, places.first(count), scratch);
-    places = places.subspan(count);
+int64_t TileRounder::round_row(const ProductOperands& operands, const Tile& tile, int64_t row,
+                               Estimates estimates, Place* places) const {
+  alignas(64) std::array<float, most_tile_columns> values;
+  std::array<int32_t, most_tile_columns> undecided;
+  const int64_t width = tile.columns.count;
+  if (operands.has_bias()) {
+    const float* bias = operands.read_bias(tile.rows.first + row, tile.columns, values.data());
+    kernels_.add_columns({bias, 0, 1, width}, estimates);
   }
+  const int64_t count =
+      kernels_.decide(estimates, width, out_dtype_, 1, values.data(), undecided.data());
+  operands.write(tile.rows.first + row, tile.columns, values.data());
+  for (int64_t at = 0; at < count; ++at)
+    places[at] = {static_cast<uint16_t>(undecided[at]), static_cast<uint16_t>(row)};
+  return count;
 }
 
 }  // namespace isobit::cpu

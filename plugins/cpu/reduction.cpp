@@ -5,6 +5,7 @@
 // across the outputs where those lie closer together in memory or the sums are short.
 #include <array>
 #include <cstdlib>
+#include <mutex>
 
 #include "plugins/cpu/access.hpp"
 
@@ -15,14 +16,19 @@ constexpr int64_t most_task_outputs = 1024;
 constexpr int64_t staged_terms = 4096;
 // Bounds the workspace, whatever the chunk.
 constexpr int64_t most_partials = int64_t{1} << 18;
-constexpr int64_t most_exact_segments = 256;
+// Outputs that lie side by side share their cache lines, so a strip of them is redone together.
+constexpr int64_t strip_outputs = 16;
+constexpr int64_t strip_terms = 512;
+
+using StripSums = std::array<ExactSum, strip_outputs>;
 
 struct Scratch {
   std::array<double, most_task_outputs> sums;
   std::array<double, most_task_outputs> errors;
   std::array<float, most_task_outputs> rounded;
   std::array<int32_t, most_task_outputs> undecided;
-  std::array<float, staged_terms> staging;
+  std::array<bool, most_task_outputs> open;
+  std::array<float, std::max(staged_terms, strip_outputs* strip_terms)> staging;
 
   Estimates estimates() { return {sums.data(), errors.data()}; }
   [[nodiscard]] isobit_estimate get(int64_t at) const { return {sums[at], errors[at]}; }
@@ -58,7 +64,6 @@ class ReductionKernel final : public plugin::Kernel {
     if (segments_ > 1) {
       partials_ = workspace_.add<isobit_estimate>(segments_ * problem.outputs);
       pending_ = workspace_.add<bool>(problem.outputs);
-      exact_partials_ = workspace_.add<ExactSum>(most_exact_segments);
     }
   }
 
@@ -71,9 +76,14 @@ class ReductionKernel final : public plugin::Kernel {
     if (segments_ > 1) return launch_in_segments(x, output, address_of(arguments.workspace));
     const Range terms{0, problem_.term_count};
     parallel_for(groups(), [&](int64_t group, Scratch& scratch) {
-      estimate(x, outputs_of(group), terms, scratch);
-      finish(output, outputs_of(group), scratch,
-             [&](int64_t index) { store(output, index, sum_exactly(x, index, terms, scratch)); });
+      const Range outputs = outputs_of(group);
+      estimate(x, outputs, terms, scratch);
+      if (finish(output, outputs, scratch, scratch.open.data())) return;
+      for (int64_t index = 0; index * strip_size() < outputs.count; ++index) {
+        const Range strip = piece_of(outputs.count, strip_size(), index);
+        redo(x, output, {outputs.first + strip.first, strip.count},
+             scratch.open.data() + strip.first, scratch);
+      }
     });
   }
 
@@ -89,6 +99,8 @@ class ReductionKernel final : public plugin::Kernel {
   [[nodiscard]] Range outputs_of(int64_t group) const {
     return piece_of(problem_.outputs, task_outputs_, group);
   }
+
+  [[nodiscard]] int64_t strip_size() const { return across_ ? strip_outputs : 1; }
 
   void launch_in_segments(const FloatTensor& x, const FloatTensor& output,
                           std::byte* workspace) const {
@@ -108,16 +120,46 @@ class ReductionKernel final : public plugin::Kernel {
       for (int64_t segment = 0; segment < segments_; ++segment) {
         const isobit_estimate* row = partials + segment * problem_.outputs + outputs.first;
         for (int64_t at = 0; at < outputs.count; ++at) {
-          scratch.set(at, isobit_estimate_merge(scratch.get(at), row[at]));
+          const isobit_estimate before{scratch.sums[at], scratch.errors[at] + row[at].error};
+          scratch.set(at, isobit_estimate_add_tightly(before, row[at].sum));
         }
       }
-      std::fill_n(pending + outputs.first, outputs.count, false);
-      finish(output, outputs, scratch, [&](int64_t index) { pending[index] = true; });
+      finish(output, outputs, scratch, pending + outputs.first);
     });
-    for (int64_t index = 0; index < problem_.outputs; ++index) {
-      if (!pending[index]) continue;
-      store(output, index,
-            sum_exactly_in_segments(x, index, array_at<ExactSum>(workspace, exact_partials_)));
+    redo_on_all_threads(x, output, pending);
+  }
+
+  void redo_on_all_threads(const FloatTensor& x, const FloatTensor& output,
+                           const bool* open) const {
+    const int64_t strips = divide_up(problem_.outputs, strip_size());
+    const auto strip_at = [&](int64_t index) {
+      return piece_of(problem_.outputs, strip_size(), index);
+    };
+    const auto is_open = [&](Range strip) {
+      return std::count(open + strip.first, open + strip.first + strip.count, true) > 0;
+    };
+    if (!is_open({0, problem_.outputs})) return;
+    int64_t open_strips = 0;
+    for (int64_t index = 0; index < strips; ++index)
+      open_strips += is_open(strip_at(index)) ? 1 : 0;
+    if (open_strips >= 2 * int64_t{context_.threads}) {
+      return parallel_for(strips, [&](int64_t index, Scratch& scratch) {
+        redo(x, output, strip_at(index), open + strip_at(index).first, scratch);
+      });
+    }
+    for (int64_t index = 0; index < strips; ++index) {
+      const Range strip = strip_at(index);
+      if (!is_open(strip)) continue;
+      StripSums totals;
+      std::mutex mutex;
+      parallel_for(segments_, [&](int64_t segment, Scratch& scratch) {
+        const StripSums sums =
+            sum_exactly(x, strip, open + strip.first,
+                        piece_of(problem_.term_count, segment_terms_, segment), scratch);
+        const std::lock_guard lock(mutex);
+        for (int64_t at = 0; at < strip.count; ++at) totals[at].merge(sums[at]);
+      });
+      store(output, strip, open + strip.first, totals);
     }
   }
 
@@ -152,50 +194,58 @@ class ReductionKernel final : public plugin::Kernel {
     }
   }
 
-  // Writes the outputs that their estimates decide, and calls redo(index) for the others.
-  template <class Redo>
-  void finish(const FloatTensor& output, Range outputs, Scratch& scratch, Redo redo) const {
+  // Writes the outputs that their estimates decide, and marks the others. Returns whether all are.
+  bool finish(const FloatTensor& output, Range outputs, Scratch& scratch, bool* open) const {
     const int64_t undecided = context_.kernels.sum->decide(
         scratch.estimates(), outputs.count, problem_.out_dtype, problem_.divisor,
         scratch.rounded.data(), scratch.undecided.data());
     output.write(problem_.output, outputs.first, outputs.count, scratch.rounded.data());
+    std::fill_n(open, outputs.count, false);
     for (const int32_t at : std::span(scratch.undecided).first(static_cast<size_t>(undecided))) {
       // This test also knows a mean that lies exactly on a tie.
       uint32_t bits = 0;
-      if (isobit_decide(problem_.out_dtype, scratch.get(at), problem_.divisor, &bits)) {
-        output.write_bits(walk_offset(&problem_.output, outputs.first + at), bits);
-      } else {
-        redo(outputs.first + at);
+      open[at] = !isobit_decide(problem_.out_dtype, scratch.get(at), problem_.divisor, &bits);
+      output.write_bits(walk_offset(&problem_.output, outputs.first + at), bits);
+    }
+    return undecided == 0;
+  }
+
+  void redo(const FloatTensor& x, const FloatTensor& output, Range strip, const bool* open,
+            Scratch& scratch) const {
+    if (std::count(open, open + strip.count, true) == 0) return;
+    StripSums sums = sum_exactly(x, strip, open, {0, problem_.term_count}, scratch);
+    store(output, strip, open, sums);
+  }
+
+  StripSums sum_exactly(const FloatTensor& x, Range strip, const bool* open, Range terms,
+                        Scratch& scratch) const {
+    const SumKernels& kernels = *context_.kernels.sum;
+    StripSums sums;
+    if (std::count(open, open + strip.count, true) == 1) {
+      const int64_t at = std::find(open, open + strip.count, true) - open;
+      for_each_run(x, strip.first + at, terms, scratch, [&](const float* values, int64_t count) {
+        kernels.add_exactly(values, nullptr, count, sums[at]);
+      });
+      return sums;
+    }
+    for (int64_t done = 0; done < terms.count; done += strip_terms) {
+      const Block lines = x.read_block(
+          problem_.starts, strip, problem_.terms,
+          {terms.first + done, std::min(strip_terms, terms.count - done)}, scratch.staging.data());
+      for (int64_t at = 0; at < strip.count; ++at) {
+        if (open[at])
+          kernels.add_exactly(lines.data + at * lines.row_stride, nullptr, lines.columns, sums[at]);
       }
     }
+    return sums;
   }
 
-  ExactSum sum_exactly(const FloatTensor& x, int64_t index, Range terms, Scratch& scratch) const {
-    ExactSum sum;
-    for_each_run(x, index, terms, scratch, [&](const float* values, int64_t count) {
-      context_.kernels.sum->add_exactly(values, nullptr, count, sum);
-    });
-    return sum;
-  }
-
-  ExactSum sum_exactly_in_segments(const FloatTensor& x, int64_t index, ExactSum* partials) const {
-    const int64_t size =
-        std::max(segment_terms_, divide_up(problem_.term_count, most_exact_segments));
-    const int64_t count = divide_up(problem_.term_count, size);
-    parallel_for(count, [&](int64_t segment, Scratch& scratch) {
-      std::construct_at(
-          partials + segment,
-          sum_exactly(x, index, piece_of(problem_.term_count, size, segment), scratch));
-    });
-    ExactSum sum;
-    for (const ExactSum& partial : std::span(partials, static_cast<size_t>(count)))
-      sum.merge(partial);
-    return sum;
-  }
-
-  void store(const FloatTensor& output, int64_t index, ExactSum sum) const {
-    output.write_bits(walk_offset(&problem_.output, index),
-                      sum.round(problem_.out_dtype, problem_.divisor));
+  void store(const FloatTensor& output, Range strip, const bool* open, StripSums& sums) const {
+    for (int64_t at = 0; at < strip.count; ++at) {
+      if (!open[at]) continue;
+      output.write_bits(walk_offset(&problem_.output, strip.first + at),
+                        sums[at].round(problem_.out_dtype, problem_.divisor));
+    }
   }
 
   Context context_;
@@ -207,7 +257,6 @@ class ReductionKernel final : public plugin::Kernel {
   plugin::Arena workspace_;
   int64_t partials_ = 0;
   int64_t pending_ = 0;
-  int64_t exact_partials_ = 0;
 };
 
 }  // namespace

@@ -44,13 +44,15 @@ struct BlockKernels {
   void (*stream)(const std::byte* source, std::byte* target, int64_t bytes);
 };
 
-// Rows of f32 values, each dense.
-struct Block {
-  const float* data;
+// Rows of values, each dense.
+template <class Real>
+struct BlockOf {
+  const Real* data;
   int64_t row_stride;
   int64_t rows;
   int64_t columns;
 };
+using Block = BlockOf<float>;
 
 // Estimates side by side. Kernels touch them in whole vectors, so each array needs room up to a
 // multiple of `widest_vector`.
@@ -93,33 +95,8 @@ struct SumKernels {
   void (*add_exactly)(const float* a, const float* b, int64_t count, ExactSum& sum);
 };
 
-// What packing gathers about rows or columns, for isobit_line_of.
-struct LineTotals {
-  double* squares;
-  // The bits, less one, of an f32 that is no coarser than any element's grain; all ones for none.
-  uint32_t* grains;
-};
-
-// The most terms that `multiply` adds in one call, and the stride of the packed rows.
-inline constexpr int64_t block_terms = 256;
-inline constexpr int64_t packed_row_stride = block_terms + 8;
-
-struct ProductKernels {
-  int64_t tile_rows;  // Of the tile that `multiply` keeps in registers.
-  int64_t tile_columns;
-  // Widens at most tile_rows rows.
-  void (*pack_rows)(const Block& a, double* packed, LineTotals totals);
-  // Widens b into panels of tile_columns, the last one padded with zeros.
-  void (*pack_columns)(const Block& b, double* packed, LineTotals totals);
-  // Sets, or adds to, `rows` rows of sums. Meanwhile it brings `upcoming` into the cache.
-  void (*multiply)(const double* packed_rows, const double* panels, int64_t rows, int64_t columns,
-                   int64_t terms, double* sums, int64_t sums_stride, bool first,
-                   const Block& upcoming);
-  // Fills in the errors of one row, as isobit_estimate_dot does.
-  void (*bound)(Estimates estimates, int64_t count, isobit_line row, const double* norms,
-                const double* spans, double weight);
-};
-
+struct ProductKernels;
+struct ResidueKernels;
 struct FourierKernels;
 struct FoldKernels;
 struct RowKernels;
@@ -134,12 +111,12 @@ struct Kernels {
   const FourierKernels* fourier;
   const FoldKernels* fold;
   const RowKernels* rows;
+  const ResidueKernels* residues;
 };
 
 // Each takes one of Highway's targets, which must be compiled in.
 const ElementwiseKernels* elementwise_kernels(int64_t target);
 const BlockKernels* block_kernels(int64_t target);
 const SumKernels* sum_kernels(int64_t target);
-const ProductKernels* product_kernels(int64_t target);
 
 }  // namespace isobit::cpu

@@ -1,4 +1,7 @@
-// A matrix product in f64. The products are exact, so it makes no difference whether MulAdd fuses.
+// A matrix product in f64. Products of f32 values are exact, so for those it makes no difference
+// whether MulAdd fuses.
+#include "plugins/cpu/simd/product.hpp"
+
 #include <utility>
 
 #include "plugins/cpu/simd/targets.hpp"
@@ -7,108 +10,27 @@
 #define HWY_TARGET_INCLUDE "plugins/cpu/simd/product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "plugins/cpu/simd/vectors-inl.hpp"
+#include "plugins/cpu/simd/pack-inl.hpp"
+#include "plugins/cpu/simd/thin-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace isobit::cpu::HWY_NAMESPACE {
 namespace {
 
-// The sums take three quarters of the registers, or half where a product needs one of its own.
-constexpr int64_t tile_rows = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 12
-                              : HWY_NATIVE_FMA                                 ? 6
-                                                                               : 4;
-constexpr int64_t tile_vectors = 2;
-constexpr int64_t tile_columns = tile_vectors * double_lanes;
-constexpr int64_t doubles_per_single = single_lanes / double_lanes;
-
-// See LineTotals::grains. Clearing the lowest set bit takes away exactly the grain, unless that bit
-// is in the exponent; then the value is its own grain, and at least half of it is taken away.
-HWY_INLINE WordVector grain_of(SingleVector x) {
-  const WordVector magnitude = bits_of(hn::Abs(x));
-  return bits_of(hn::Abs(x) - singles_of(magnitude & (magnitude - word(1)))) - word(1);
-}
-
-void pack_rows(const Block& a, double* packed, LineTotals totals) {
-  for (int64_t row = 0; row < a.rows; ++row) {
-    const float* source = a.data + row * a.row_stride;
-    double* target = packed + row * packed_row_stride;
-    std::array<DoubleVector, 2> squares{wide(0), wide(0)};
-    WordVector grains = word(totals.grains[row]);
-    const auto pack = [&](const float* some, int64_t at) HWY_ATTR {
-      grains = hn::Min(grains, grain_of(hn::LoadU(Singles(), some)));
-#pragma GCC unroll 2
-      for (int64_t part = 0; part < doubles_per_single; ++part) {
-        const DoubleVector x = load_widened(some + part * double_lanes);
-        squares[part] = hn::MulAdd(x, x, squares[part]);
-        hn::Store(x, Doubles(), target + at + part * double_lanes);
-      }
-    };
-    const int64_t whole = a.columns - a.columns % single_lanes;
-    for (int64_t at = 0; at < whole; at += single_lanes) pack(source + at, at);
-    if (whole < a.columns)
-      pack(padded<single_lanes>(source + whole, a.columns - whole).data(), whole);
-    totals.squares[row] += hn::GetLane(hn::SumOfLanes(Doubles(), squares[0] + squares[1]));
-    totals.grains[row] = hn::GetLane(hn::MinOfLanes(Words(), grains));
-  }
-}
-
-// Packs rows [first, last) of one panel, which has `width` real columns.
-template <bool is_whole>
-HWY_INLINE void pack_panel(const Block& b, int64_t first, int64_t last, int64_t column,
-                           double* panel, LineTotals totals) {
-  for (int64_t start = 0; start < tile_columns; start += single_lanes) {
-    const int64_t at = column + start;
-    const int64_t width = std::clamp<int64_t>(b.columns - at, 0, single_lanes);
-    std::array<DoubleVector, 2> squares{wide(0), wide(0)};
-    WordVector grains = hn::LoadU(Words(), totals.grains + at);
-    for (int64_t row = first; row < last; ++row) {
-      const float* some = b.data + row * b.row_stride + at;
-      prefetch_far(some + (last - first) * b.row_stride);
-      std::array<float, single_lanes> rest;
-      if constexpr (!is_whole) some = (rest = padded<single_lanes>(some, width)).data();
-      grains = hn::Min(grains, grain_of(hn::LoadU(Singles(), some)));
-#pragma GCC unroll 2
-      for (int64_t part = 0; part < doubles_per_single; ++part) {
-        const DoubleVector x = load_widened(some + part * double_lanes);
-        squares[part] = hn::MulAdd(x, x, squares[part]);
-        hn::Store(x, Doubles(), panel + row * tile_columns + start + part * double_lanes);
-      }
-    }
-    hn::StoreU(grains, Words(), totals.grains + at);
-#pragma GCC unroll 2
-    for (int64_t part = 0; part < doubles_per_single; ++part) {
-      double* total = totals.squares + at + part * double_lanes;
-      hn::StoreU(hn::LoadU(Doubles(), total) + squares[part], Doubles(), total);
-    }
-  }
-}
-
-void pack_columns(const Block& b, double* packed, LineTotals totals) {
-  // A few rows at a time, so that each is read from start to end while its page is at hand.
-  constexpr int64_t band = 8;
-  for (int64_t first = 0; first < b.rows; first += band) {
-    const int64_t last = std::min(first + band, b.rows);
-    int64_t column = 0;
-    for (; column + tile_columns <= b.columns; column += tile_columns) {
-      pack_panel<true>(b, first, last, column, packed + column * b.rows, totals);
-    }
-    if (column < b.columns)
-      pack_panel<false>(b, first, last, column, packed + column * b.rows, totals);
-  }
-}
-
 // The packed rows stay in the first cache, while the panels stream past from the second.
 template <int64_t rows>
-void multiply_rows(const double* packed_rows, const double* panels, int64_t columns, int64_t terms,
-                   double* sums, int64_t sums_stride, bool first, const Block& upcoming) {
+void multiply_rows(const PackedBlock& block, double* sums, int64_t sums_stride, bool first,
+                   const Block& upcoming) {
+  const double* const packed_rows = block.packed_rows;
+  const int64_t terms = block.terms;
   int64_t fetched_rows = 0;
-  for (int64_t column = 0; column < columns; column += tile_columns) {
+  for (int64_t column = 0; column < block.columns; column += tile_columns) {
     std::array<std::array<DoubleVector, tile_vectors>, rows> tile;
 #pragma GCC unroll 12
     for (int64_t row = 0; row < rows; ++row) {
       tile[row][0] = tile[row][1] = wide(0);
     }
-    const double* panel = panels + column * terms;
+    const double* panel = block.panels + column * terms;
     const auto add_term = [&](int64_t term) HWY_ATTR __attribute__((always_inline)) {
       const double* values = panel + term * tile_columns;
       prefetch_near(values + 128);
@@ -155,10 +77,10 @@ constexpr auto make_multipliers(std::index_sequence<index...>) {
   return std::array{multiply_rows<index + 1>...};
 }
 
-void multiply(const double* packed_rows, const double* panels, int64_t rows, int64_t columns,
-              int64_t terms, double* sums, int64_t sums_stride, bool first, const Block& upcoming) {
+void multiply(const PackedBlock& block, double* sums, int64_t sums_stride, bool first,
+              const Block& upcoming) {
   static constexpr auto by_rows = make_multipliers(std::make_index_sequence<tile_rows>());
-  by_rows[rows - 1](packed_rows, panels, columns, terms, sums, sums_stride, first, upcoming);
+  by_rows[block.rows - 1](block, sums, sums_stride, first, upcoming);
 }
 
 void bound(Estimates estimates, int64_t count, isobit_line row, const double* norms,
@@ -171,10 +93,110 @@ void bound(Estimates estimates, int64_t count, isobit_line row, const double* no
   }
 }
 
+constexpr int64_t offset_rows = tile_rows == 12 ? 4 : 2;
+
+// The offset sums of docs/sums.md, for one patch.
+HWY_INLINE void add_to_patch(const double* packed_rows, const double* panel, int64_t terms,
+                             double* highs, double* lows, int64_t stride) {
+  constexpr int64_t vectors = offset_rows * tile_vectors;
+  constexpr int64_t terms_per_move = 16;
+  const auto place = [&](int64_t at) {
+    return at / tile_vectors * stride + at % tile_vectors * double_lanes;
+  };
+  std::array<DoubleVector, vectors> high;
+  std::array<DoubleVector, vectors> low;
+#pragma GCC unroll 8
+  for (int64_t at = 0; at < vectors; ++at) {
+    high[at] = hn::Load(Doubles(), highs + place(at));
+    low[at] = hn::Load(Doubles(), lows + place(at));
+  }
+  for (int64_t term = 0; term < terms;) {
+#pragma GCC unroll 2
+    for (const int64_t end = std::min(term + terms_per_move, terms); term < end; ++term) {
+#pragma GCC unroll 8
+      for (int64_t at = 0; at < vectors; ++at) {
+        const DoubleVector a = wide(packed_rows[at / tile_vectors * packed_row_stride + term]);
+        const DoubleVector b =
+            hn::Load(Doubles(), panel + term * tile_columns + at % tile_vectors * double_lanes);
+        const DoubleVector sum = hn::MulAdd(a, b, high[at]);
+        low[at] += hn::MulAdd(a, b, high[at] - sum);
+        high[at] = sum;
+      }
+    }
+#pragma GCC unroll 8
+    for (int64_t at = 0; at < vectors; ++at) {
+      const DoubleVector sum = high[at] + low[at];
+      low[at] += high[at] - sum;
+      high[at] = sum;
+    }
+  }
+#pragma GCC unroll 8
+  for (int64_t at = 0; at < vectors; ++at) {
+    hn::Store(high[at], Doubles(), highs + place(at));
+    hn::Store(low[at], Doubles(), lows + place(at));
+  }
+}
+
+void multiply_offset(const PackedBlock& block, const OffsetRows& sums) {
+  for (int64_t column = 0; column < block.columns; column += tile_columns) {
+    for (int64_t row = 0; row < block.rows; row += offset_rows) {
+      const int64_t at = row * sums.stride + column;
+      if (!sums.wanted[at]) continue;
+      add_to_patch(block.packed_rows + row * packed_row_stride, block.panels + column * block.terms,
+                   block.terms, sums.high + at, sums.low + at, sums.stride);
+    }
+  }
+}
+
+HWY_NOINLINE void add_one_by_one(const double* a, const double* b, int64_t count,
+                                 isobit_full_sum& sum) {
+  for (int64_t at = 0; at < count; ++at)
+    isobit_full_add_product(&sum, isobit_bits_of_wide(a[at]), isobit_bits_of_wide(b[at]));
+}
+
+// Each product is its rounded value and that rounding's error, unless it is near the range's ends.
+void add_doubles_exactly(const double* a, const double* b, int64_t count, isobit_full_sum& sum) {
+  Slicer slicer;
+  while (HWY_NATIVE_FMA && count >= Slicer::step) {
+    const int64_t taken = std::min(count - count % Slicer::step, Slicer::capacity);
+    alignas(64) std::array<double, Slicer::capacity> errors;
+    const auto add = [&](double part) { isobit_full_add(&sum, isobit_bits_of_wide(part)); };
+    slicer.take(taken, [&](int64_t at) HWY_ATTR {
+      const DoubleVector x = hn::LoadU(Doubles(), a + at);
+      const DoubleVector y = hn::LoadU(Doubles(), b + at);
+      const DoubleVector product = x * y;
+      const auto is_whole =
+          hn::Or(hn::Abs(product) > wide(0x1p-800), hn::Or(x == wide(0), y == wide(0)));
+      const bool fits = hn::AllTrue(Doubles(), hn::And(is_whole, hn::Abs(product) < wide(0x1p900)));
+      if (HWY_UNLIKELY(!fits)) add_one_by_one(a + at, b + at, double_lanes, sum);
+      hn::Store(fits ? hn::MulSub(x, y, product) : wide(0), Doubles(), errors.data() + at);
+      return fits ? product : wide(0);
+    });
+    slicer.add_up(add);
+    slicer.take(taken,
+                [&](int64_t at) HWY_ATTR { return hn::Load(Doubles(), errors.data() + at); });
+    slicer.add_up(add);
+    a += taken;
+    b += taken;
+    count -= taken;
+  }
+  add_one_by_one(a, b, count, sum);
+}
+
 }  // namespace
 
-constexpr ProductKernels product_table{tile_rows,    tile_columns, pack_rows,
-                                       pack_columns, multiply,     bound};
+constexpr ProductKernels product_table{tile_rows,
+                                       tile_columns,
+                                       offset_rows,
+                                       HWY_NATIVE_FMA != 0,
+                                       {Packer<float>::rows, Packer<float>::columns},
+                                       {Packer<double>::rows, Packer<double>::columns},
+                                       multiply,
+                                       bound,
+                                       multiply_offset,
+                                       add_dots,
+                                       add_scaled_rows,
+                                       add_doubles_exactly};
 
 }  // namespace isobit::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -5,13 +5,11 @@
 #define HWY_TARGET_INCLUDE "plugins/cpu/simd/sum.cpp"
 #include <hwy/foreach_target.h>
 
-#include "plugins/cpu/simd/vectors-inl.hpp"
+#include "plugins/cpu/simd/slices-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace isobit::cpu::HWY_NAMESPACE {
 namespace {
-
-double total(DoubleVector x) { return hn::GetLane(hn::SumOfLanes(Doubles(), x)); }
 
 isobit_estimate estimate(const float* terms, int64_t count) {
   // Independent sums, to cover an addition's latency.
@@ -41,7 +39,7 @@ isobit_estimate estimate(const float* terms, int64_t count) {
   // Adding the lanes up takes double_lanes - 1 more additions, none beyond their magnitudes' sum.
   const DoubleVector error = errors[0] + errors[1] + errors[2] + errors[3] + hn::Abs(left) +
                              hn::Abs(right) + hn::Abs(sum) * wide(double_lanes);
-  return {total(sum), total(error)};
+  return {total_of(sum), total_of(error)};
 }
 
 template <int64_t rows>
@@ -59,6 +57,10 @@ HWY_INLINE void add_rows(const float* first, int64_t row_stride, int64_t columns
   };
   int64_t at = 0;
   for (; at + double_lanes <= columns; at += double_lanes) {
+    if (rows > 1 && at % 16 == 0) {
+#pragma GCC unroll 4
+      for (int64_t row = 0; row < rows; ++row) prefetch_far(first + (rows + row) * row_stride + at);
+    }
     add(at, [](const float* some) HWY_ATTR { return load_widened(some); });
   }
   if (at < columns) {
@@ -131,28 +133,19 @@ int64_t decide(Estimates estimates, int64_t count, Dtype dtype, uint64_t divisor
   return found;
 }
 
-HWY_NOINLINE void add_lanes(DoubleVector terms, ExactSum& sum) {
-  std::array<double, double_lanes> lanes{};
-  hn::StoreU(terms, Doubles(), lanes.data());
-  for (const double term : lanes) {
-    if (term != 0) sum.add(term);
-  }
-}
-
 void add_exactly(const float* a, const float* b, int64_t count, ExactSum& sum) {
+  Slicer slicer;
   int64_t at = 0;
-  // Fewer terms do not repay adding up the lanes.
-  if (count >= 4 * double_lanes) {
-    DoubleVector high = wide(0);
-    DoubleVector low = wide(0);
-    for (; at + double_lanes <= count; at += double_lanes) {
-      DoubleVector term = load_widened(a + at);
-      if (b != nullptr) term *= load_widened(b + at);
-      const DoubleVector lost = two_sum(low, two_sum(high, term));
-      if (HWY_UNLIKELY(!hn::AllTrue(Doubles(), lost == wide(0)))) add_lanes(lost, sum);
-    }
-    add_lanes(high, sum);
-    add_lanes(low, sum);
+  while (at + Slicer::step <= count) {
+    const int64_t taken = std::min((count - at) / Slicer::step * Slicer::step, Slicer::capacity);
+    slicer.take(taken, [a, b, at](int64_t next) HWY_ATTR {
+      const DoubleVector term = load_widened(a + at + next);
+      if (b != nullptr) return term * load_widened(b + at + next);
+      prefetch_far(a + at + next + 1024);
+      return term;
+    });
+    slicer.add_up([&](double part) { sum.add(part); });
+    at += taken;
   }
   for (; at < count; ++at) sum.add(double{a[at]} * (b == nullptr ? 1 : b[at]));
 }

@@ -1,0 +1,121 @@
+// Sums whose large terms cancel in pairs, so that what is left is known. The range of those terms
+// decides which tier gets the output, and the shape which kernel.
+#include <cmath>
+#include <random>
+
+#include "testing/catch.hpp"
+
+using namespace isobit;
+using namespace isobit::testing;
+
+namespace {
+
+struct Sizes {
+  int64_t rows;
+  int64_t pairs;
+  int64_t columns;
+};
+
+// Row i and column j leave 2^(i % 3) times 0, a tie, or a hair over or under that tie, by j % 4.
+template <class Real>
+struct Cancelling {
+  static constexpr Real half_place = std::numeric_limits<Real>::epsilon() / 2;
+
+  Cancelling(Sizes sizes, int binades, Real hair)
+      : terms(2 * sizes.pairs + 3), a(sizes.rows * terms), b(terms * sizes.columns) {
+    std::mt19937_64 random(1);
+    const auto draw = [&] {
+      const auto value = static_cast<Real>(static_cast<int64_t>(random()));
+      return std::ldexp(value, static_cast<int>(random() % binades) - 63 - binades / 2);
+    };
+    for (int64_t row = 0; row < sizes.rows; ++row) {
+      Real* const line = &a[row * terms];
+      for (int64_t at = 0; at < sizes.pairs; ++at) line[at] = line[terms - 1 - at] = draw();
+      std::fill_n(line + sizes.pairs, 3, 1 << row % 3);
+      for (int64_t column = 0; column < sizes.columns; ++column) {
+        const Real left = column % 4 == 0 ? 0 : column % 4 == 2 ? 1 + 2 * half_place : 1;
+        expected.push_back(left * static_cast<Real>(1 << row % 3));
+      }
+    }
+    for (int64_t column = 0; column < sizes.columns; ++column) {
+      const auto at = [&](int64_t term) -> Real& { return b[term * sizes.columns + column]; };
+      for (int64_t term = 0; term < sizes.pairs; ++term)
+        at(terms - 1 - term) = -(at(term) = draw());
+      if (column % 4 == 0) continue;
+      at(sizes.pairs) = 1;
+      at(sizes.pairs + 1) = half_place;
+      at(sizes.pairs + 2) = column % 4 == 1 ? 0 : column % 4 == 2 ? hair : -hair;
+    }
+  }
+
+  // The signs of zeros count.
+  [[nodiscard]] bool is_right(const Tensor& result) const {
+    const std::vector<std::byte> bytes = result.to_bytes();
+    return std::memcmp(bytes.data(), expected.data(), bytes.size()) == 0;
+  }
+
+  int64_t terms;
+  std::vector<Real> a;
+  std::vector<Real> b;
+  std::vector<Real> expected;
+};
+
+template <class Real>
+void check_product(const Device& device, Sizes sizes, int binades, Real hair,
+                   Settings settings = {}) {
+  const Cancelling<Real> sums(sizes, binades, hair);
+  const Tensor a = device.upload(std::span(sums.a), {sizes.rows, sums.terms});
+  const Tensor b = device.upload(std::span(sums.b), {sums.terms, sizes.columns});
+  CAPTURE(sizes.rows, sizes.pairs, sizes.columns, binades);
+  for (const uint32_t threads : {1, 3}) {
+    settings.threads = threads;
+    CHECK(sums.is_right(run("matmul", {a, b}, settings)));
+  }
+}
+
+// Packed tiles; few rows; few columns; and segments of the terms.
+constexpr Sizes shapes[] = {{41, 150, 270}, {2, 700, 1100}, {70, 300, 3}, {13, 17000, 20}};
+
+}  // namespace
+
+TEST_CASE("offset sums settle the zeros and ties of lines with short spans", "[cpu]") {
+  for (const Sizes sizes : shapes) check_product<float>(open(), sizes, 1, 0x1p-32F);
+}
+
+TEST_CASE("offset sums leave open what lies under their error", "[cpu]") {
+  for (const Sizes sizes : shapes) {
+    check_product<float>(open(), sizes, 24, 0x1p-90F);
+    check_product<double>(open(), sizes, 1, 0x1p-100);
+  }
+}
+
+TEST_CASE("slices add terms of the whole range exactly", "[cpu]") {
+  for (const Sizes sizes : shapes) check_product<float>(open(), sizes, 240, 0x1p-149F);
+  check_product<double>(open(), {9, 700, 20}, 600, 0x1p-700);
+}
+
+TEST_CASE("f64 products that overflow or underflow still cancel", "[cpu]") {
+  for (const int binades : {1100, 2000})
+    check_product<double>(open(), {9, 700, 20}, binades, 0x1p-1074);
+}
+
+TEST_CASE("sums along a leading axis are redone in strips and segments", "[cpu]") {
+  for (const Sizes sizes : {Sizes{1, 600, 150}, Sizes{1, 9000, 20}}) {
+    const Cancelling<float> sums(sizes, 240, 0x1p-149F);
+    const Tensor x = open().upload(std::span(sums.b), {sums.terms, sizes.columns});
+    for (const uint32_t threads : {1, 3})
+      CHECK(sums.is_right(run("sum", {x}, {.attributes = {{"axis", 0}}, .threads = threads})));
+  }
+}
+
+TEST_CASE("a slice holds its most terms at their largest", "[cpu]") {
+  // Adding in any order leaves the error bound far above the sum.
+  std::vector<float> terms(4096, 0x1.fffffep0F);
+  std::fill_n(terms.begin() + 2048, 2048, -terms[0]);
+  for (size_t at = 0; at < 2048; at += 64) {
+    terms[at] = std::ldexp(0x1.fffffep0F, -20 - static_cast<int>(at / 64));
+    terms[2048 + at / 64] = -terms[at];
+  }
+  terms.push_back(0x1p-100F);
+  CHECK(run("sum", {floats(open(), terms)}).to_vector<float>()[0] == 0x1p-100F);
+}

@@ -53,6 +53,7 @@ conformance = declare_dependency(
     'cases/random.cpp',
     'cases/reduction.cpp',
     'cases/scans.cpp',
+    'cases/structured.cpp',
     'checks/abi_rules.cpp',
     'checks/check.cpp',
     'checks/monitor.cpp',

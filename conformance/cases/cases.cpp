@@ -1,6 +1,7 @@
 #include <isobit/cpp/loader.hpp>
 
 #include "conformance/cases/families.hpp"
+#include "conformance/cases/structures.hpp"
 
 namespace isobit::conformance {
 namespace {
@@ -76,7 +77,11 @@ Call Case::make_raw_call(uint64_t seed) const {
   Random random(seed, name());
   Call call{op, {}, attributes, out_dtype};
   call.is_sweep = !inputs.empty() && inputs[0].fill == Fill::counting;
-  for (const InputSpec& input : inputs) call.inputs.push_back(make_input(input, random));
+  for (const InputSpec& input : inputs) {
+    call.inputs.push_back(structure == nullptr
+                              ? make_input(input, random)
+                              : make_structured(*structure, call.inputs.size(), input, random));
+  }
   return call;
 }
 
@@ -98,6 +103,7 @@ std::vector<Case> list_cases(Level level, uint64_t seed) {
       const size_t first = all.size();
       CaseList list(*op, dtype, level, seed, all);
       generator_for(op->name)(list);
+      add_structured_cases(list);
       // An op with no bound must be exact in fast mode too.
       const std::span added = std::span(all).subspan(first);
       if (std::ranges::none_of(added, &Case::suits_fast)) added.front().suits_fast = true;

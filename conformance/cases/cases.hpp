@@ -52,6 +52,8 @@ enum class Placement : uint8_t {
   reversed,    // With negative strides.
 };
 
+struct Structure;
+
 struct Case {
   std::string op;
   Dtype values;  // The dtype of the inputs, but for masks and indices.
@@ -66,6 +68,7 @@ struct Case {
   // Whether it has a fast twin: its bound is not vacuous, and no partial sum overflows.
   bool suits_fast = false;
   isobit_mode mode = ISOBIT_EXACT;
+  const Structure* structure = nullptr;  // Takes the place of the inputs' fills.
 
   [[nodiscard]] Dtype dtype() const { return values; }
   // OP/DTYPE/MODE/LABEL

@@ -141,5 +141,7 @@ void add_pool_cases(CaseList& list);
 void add_normalization_cases(CaseList& list);
 void add_matmul_cases(CaseList& list);
 void add_conv2d_cases(CaseList& list);
+// For whichever op has any.
+void add_structured_cases(CaseList& list);
 
 }  // namespace isobit::conformance

@@ -25,6 +25,9 @@ void integers(const Line& line) {
   for (double& value : line.values) value = static_cast<double>(line.random.between(-8, 8));
 }
 
+// Small enough that a long sum of products stays finite in f16.
+void level(const Line& line) { std::ranges::fill(line.values, (1 + unit(line.random)) / 16); }
+
 void in_binades(const Line& line, int least, int most) {
   for (double& value : line.values) {
     const auto exponent = static_cast<int>(line.random.between(least, most));
@@ -154,6 +157,7 @@ constexpr Structure table[] = {
     {"sparse-99", sparse<100>, sparse<100>, false},
     {"zeros", zeros, zeros, true},
     {"integers", integers, integers, true},
+    {"level", level, level, true},
     {"orthogonal", orthogonal, orthogonal, false},
     {"post-relu", rectified, bell, true},
     {"outliers", outlier, bell, true},
@@ -169,6 +173,13 @@ constexpr Structure table[] = {
 }  // namespace
 
 std::span<const Structure> structures() { return table; }
+
+const Structure& find_structure(std::string_view name) {
+  for (const Structure& structure : table) {
+    if (structure.name == name) return structure;
+  }
+  throw Error(ISOBIT_INTERNAL, "there is no structure called " + std::string(name));
+}
 
 Array make_structured(const Structure& structure, size_t input, const InputSpec& spec,
                       Random& random) {

@@ -27,6 +27,7 @@ struct Structure {
 };
 
 std::span<const Structure> structures();
+const Structure& find_structure(std::string_view name);
 
 // The rows for input 0, else the columns, along the spec's axis and whatever its fill. The dtype is
 // f64, f32, f16 or bf16.

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "conformance/cases/structures.hpp"
 #include "conformance/checks/check.hpp"
 #include "conformance/checks/judge.hpp"
 #include "conformance/checks/monitor.hpp"
@@ -48,6 +49,40 @@ TEST_CASE("one bit fails an exact case, and a fast one fails past its bound or t
   // Nine roundings of 2^-24 of 1.5 are 6.75 of its last places.
   output.set_bits(0, answer.output.bits(0) + 7);
   REQUIRE(judge(output, answer, ISOBIT_FAST, {}).status == Status::failed);
+}
+
+TEST_CASE("structured inputs have the products that their names promise") {
+  constexpr int64_t side = 37;
+  const auto product = [&](const char* name, int64_t terms) {
+    const Case test{.op = "matmul",
+                    .values = ISOBIT_F32,
+                    .label = name,
+                    .inputs = {{ISOBIT_F32, {side, terms}, Fill::bell, -1},
+                               {ISOBIT_F32, {terms, side}, Fill::bell, -2}},
+                    .out_dtype = ISOBIT_F64,
+                    .structure = &find_structure(name)};
+    std::vector<double> values(side * side);
+    consult_oracle(test.make_call(0))
+        .output.read_each(0, side * side, [&](int64_t at, uint64_t bits) {
+          values[at] = std::bit_cast<double>(bits);
+        });
+    return values;
+  };
+  const std::vector<double> orthogonal = product("orthogonal", side);
+  const std::vector<double> triangular = product("triangular", side);
+  for (int64_t at = 0; at < side * side; ++at) {
+    REQUIRE(std::fabs(orthogonal[at] - (at / side == at % side ? 1 : 0)) < 1e-6);
+    REQUIRE((triangular[at] == 0) == (at % side > at / side));
+  }
+  for (const int64_t terms : {50, 51}) {
+    for (const char* name : {"cancelling", "wide-cancelling"})
+      REQUIRE(product(name, terms) == std::vector<double>(side * side));
+    // In f64, the 29 bits that f32 lacks are a one and zeros.
+    for (const char* name : {"ties", "worst"}) {
+      for (const double value : product(name, terms))
+        REQUIRE(std::bit_cast<uint64_t>(value) % (1 << 29) == 1 << 28);
+    }
+  }
 }
 
 TEST_CASE("case names are unique") {

@@ -42,6 +42,13 @@ def built_files(build: Path) -> dict[Path, Path]:
     return places
 
 
+def openblas() -> dict[Path, Path]:
+    """The peers load it by name, so ldd does not list it."""
+    name = "libopenblas.so.0"
+    file = Path(output_of("cc", f"-print-file-name={name}").strip())
+    return {Path("lib") / name: file} if file.is_absolute() else {}
+
+
 def needed_libraries(file: Path) -> dict[Path, Path]:
     found = re.findall(r"^\s*(\S+) => (/.*) \(0x", output_of("ldd", file), re.MULTILINE)
     return {
@@ -70,7 +77,7 @@ def newest_glibc_symbol(files: list[Path]) -> str:
 
 def lay_out(build: Path, top: Path) -> str:
     """Fills the folder, and returns the oldest glibc that serves."""
-    places = built_files(build)
+    places = built_files(build) | openblas()
     for file in list(places.values()):
         places |= needed_libraries(file)
     (top / "licenses").mkdir(parents=True)

@@ -82,7 +82,7 @@ def test_the_bundle_runs_elsewhere_on_its_own_libraries(tmp_path):
         archive.extractall(tmp_path / "some where")
     top = tmp_path / "some where/isobit-bundle"
     assert re.search(r"glibc 2\.\d+", (top / "README.txt").read_text())
-    words = ["bench", "--filter", "matmul/f32/32x128"]
+    words = ["bench", "--filter", "matmul/f32/32x128", "--filter", "*-vector-matrix"]
     result = isobit(*words, program=top / "bin/isobit", env={"LD_DEBUG": "libs"})
     assert "oneDNN" in result.stdout
     loaded = [Path(path) for path in re.findall(r"calling init: (.*)", result.stderr)]

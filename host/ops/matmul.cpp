@@ -34,8 +34,11 @@ Layout broadcast_bias(const Question& question, const Layout& output) {
 }
 
 void add_narrowing(const Question& question, Attributes& attributes) {
+  for (const int64_t shift : question.integers("shift").value_or(std::span<const int64_t>())) {
+    if (shift < 0 || shift > 31)
+      invalid("shift is {}, but the sum has 32 bits; it must be from 0 to 31", shift);
+  }
   const int64_t shift = expanded(question, "shift", 1, 0).front();
-  if (shift > 31) invalid("shift is {}, but the sum has 32 bits; it must be from 0 to 31", shift);
   if (shift != 0) attributes.emplace_back("shift", shift);
   if (question.flag("saturate")) attributes.emplace_back("saturate", true);
   if (question.inputs[0].dtype != ISOBIT_I8 && (shift != 0 || question.flag("saturate"))) {

@@ -122,6 +122,7 @@ IMAGE = np.ones((1, 1, 2, 2))
         ("cumsum --set axis=0,1", [IMAGE], "one value"),
         ("matmul --set shift=1", [[1.0], [1.0]], "shift is for i8"),
         ("matmul --set shift=32 --as i8", [[1], [1]], "from 0 to 31"),
+        ("matmul --set shift=-1 --as i8", [[1], [1]], "from 0 to 31"),
         ("matmul", [np.int8([1]), np.int8([1]), 1.0], "sums in i32"),
         ("max_pool2d", [IMAGE], "needs the attribute kernel"),
         ("max_pool2d --set kernel=3", [IMAGE], "does not fit"),

@@ -117,7 +117,8 @@ void orthogonal(const Line& line) {
     for (size_t stride = 1; stride < line.values.size(); stride *= 2)
       rotate_pairs(line.values, stride, 0.35 + unit(same) / 8);
     for (double& value : line.values) value *= 1 - static_cast<double>(same.next() & 2);
-    std::ranges::rotate(line.values, line.values.begin() + std::ssize(line.values) / 3);
+    std::rotate(line.values.begin(), line.values.begin() + std::ssize(line.values) / 3,
+                line.values.end());
   }
 }
 

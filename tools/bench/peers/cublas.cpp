@@ -26,7 +26,9 @@ double* doubles(const Memory& memory) { return reinterpret_cast<double*>(memory.
 void add_cublas_peers(const Workload& work, const Stream& stream, std::vector<Contender>& peers) {
   cublasHandle_t handle = nullptr;
   require(cublasCreate(&handle));
-  const std::shared_ptr<cublasContext> owner(handle, cublasDestroy);
+  // The stream outlives the handle.
+  const std::shared_ptr<cublasContext> owner(handle,
+                                             [stream](cublasHandle_t raw) { cublasDestroy(raw); });
   require(cublasSetStream(handle, stream.get()));
   const Memory a = allocate(work.a.size(), work.a);
   const Memory b = allocate(work.b.size(), work.b);

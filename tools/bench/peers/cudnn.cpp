@@ -51,8 +51,8 @@ void require(cudnnStatus_t status) {
     throw std::runtime_error(std::string("cuDNN: ") + functions().cudnnGetErrorString(status));
 }
 
-template <class T>
-std::shared_ptr<T> make(cudnnStatus_t (*create)(T**), cudnnStatus_t (*destroy)(T*)) {
+template <class T, class Destroy>
+std::shared_ptr<T> make(cudnnStatus_t (*create)(T**), Destroy destroy) {
   T* raw = nullptr;
   require(create(&raw));
   return {raw, destroy};
@@ -91,7 +91,9 @@ auto describe_geometry(const Convolution& size) {
 
 void add_cudnn_peers(const Workload& work, const Stream& stream, std::vector<Contender>& peers) {
   const Functions& cudnn = functions();
-  const auto handle = make(cudnn.cudnnCreate, cudnn.cudnnDestroy);
+  // The stream outlives the handle.
+  const auto handle =
+      make(cudnn.cudnnCreate, [stream](cudnnHandle_t raw) { functions().cudnnDestroy(raw); });
   require(cudnn.cudnnSetStream(handle.get(), stream.get()));
   const Convolution& size = work.convolution;
   const auto input = describe_images(size.images, size.channels, size.side);

@@ -65,6 +65,5 @@ KernelPointer prepare_exact(const Context& context, const plugin::Scan& problem)
 KernelPointer prepare_exact(const Context& context, const plugin::Sequence& problem);
 KernelPointer prepare_exact(const Context& context, const plugin::Problem& problem);
 KernelPointer prepare_rows(const Context& context, const Rows& rows);
-KernelPointer prepare_fast(const Context& context, const plugin::Product& problem);
 
 }  // namespace isobit::cpu

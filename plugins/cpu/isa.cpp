@@ -3,6 +3,7 @@
 #include "plugins/cpu/simd/fold.hpp"
 #include "plugins/cpu/simd/fourier.hpp"
 #include "plugins/cpu/simd/product.hpp"
+#include "plugins/cpu/simd/residues.hpp"
 #include "plugins/cpu/simd/rows.hpp"
 #include "plugins/cpu/simd/targets.hpp"
 // After the list of targets.
@@ -42,8 +43,9 @@ std::string_view best_isa() {
       ->first;
 }
 
-Kernels kernels_for(std::string_view isa) {
-  std::string choices;
+Kernels kernels_for(std::string_view isa, bool has_amx) {
+  if (isa == "amx" && has_amx) isa = "avx512";
+  std::string choices = has_amx ? "amx" : "";
   bool known = false;
   for (const auto& [name, target] : instruction_sets) {
     known = known || name == isa;
@@ -51,13 +53,16 @@ Kernels kernels_for(std::string_view isa) {
     if (name == isa)
       return {elementwise_kernels(target), block_kernels(target),   random_kernels(target),
               sum_kernels(target),         product_kernels(target), function_kernels(target),
-              fourier_kernels(target),     fold_kernels(target),    row_kernels(target)};
+              fourier_kernels(target),     fold_kernels(target),    row_kernels(target),
+              residue_kernels(target)};
     choices.append(choices.empty() ? "" : ", ").append(name);
   }
   const auto refusal = [&](isobit_status status, const char* cause) {
     return Error(status, "isa=" + std::string(isa) + cause + "; choose from " + choices);
   };
-  if (isa == "amx") throw refusal(ISOBIT_UNSUPPORTED, " has no kernels in this version");
+  if (isa == "amx")
+    throw refusal(ISOBIT_UNSUPPORTED,
+                  " needs instructions that this processor lacks, or that oneDNN may not use");
   if (known) throw refusal(ISOBIT_UNSUPPORTED, " needs instructions that this processor lacks");
   throw refusal(ISOBIT_INVALID_ARGUMENT, " is unknown");
 }

@@ -17,7 +17,7 @@ constexpr uint64_t huge_page = uint64_t{2} << 20;
 
 }  // namespace
 
-isobit_plugin_memory* MemoryDevice::allocate(uint64_t bytes) {
+OwnedMemory allocate_memory(uint64_t bytes) {
   plugin::require_host_memory(bytes);
   // With small pages, a walk down a matrix's column would miss the TLB on every row.
   const bool huge = bytes >= huge_page;
@@ -27,10 +27,8 @@ isobit_plugin_memory* MemoryDevice::allocate(uint64_t bytes) {
                 "cannot allocate " + std::to_string(bytes) + " bytes: out of memory");
   }
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
-  return static_cast<isobit_plugin_memory*>(memory);
+  return OwnedMemory(static_cast<isobit_plugin_memory*>(memory));
 }
-
-void MemoryDevice::release(isobit_plugin_memory* memory) noexcept { std::free(memory); }
 
 void MemoryDevice::write(isobit_binding target, std::span<const std::byte> source) {
   std::memcpy(address_of(target), source.data(), source.size());

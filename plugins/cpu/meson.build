@@ -31,6 +31,7 @@ if highway.found()
       'simd/functions.cpp',
       'simd/random.cpp',
       'simd/product.cpp',
+      'simd/residues.cpp',
       'simd/fold.cpp',
       'simd/rows.cpp',
       'simd/sum.cpp',
@@ -52,5 +53,8 @@ if not (highway.found() and onednn.found() and openmp.found())
 endif
 
 backends += {
-  'cpu': {'sources': files('plugin.cpp', 'product_fast.cpp'), 'dependencies': [cpu_kernels, onednn, openmp]},
+  'cpu': {
+    'sources': files('amx.cpp', 'plugin.cpp', 'product_fast.cpp', 'product_residues.cpp'),
+    'dependencies': [cpu_kernels, onednn, openmp],
+  },
 }

@@ -14,10 +14,11 @@ namespace {
 template <class Estimator>
 class ProductKernel final : public plugin::Kernel {
  public:
-  ProductKernel(const Context& context, const plugin::Product& problem, int64_t row_multiple)
+  ProductKernel(const Context& context, const plugin::Product& problem, Tiling largest,
+                int64_t row_multiple)
       : context_(context),
         problem_(problem),
-        plan_(plan_product(context, problem, Estimator::largest_tile, row_multiple)),
+        plan_(plan_product(context, problem, largest, row_multiple)),
         rounder_(context_, problem_, plan_.tiling, plan_.segment_terms) {}
 
   [[nodiscard]] uint64_t workspace_bytes() const override {
@@ -164,7 +165,11 @@ bool is_thin(const plugin::Product& problem) {
 }
 
 KernelPointer prepare_thin(const Context& context, const plugin::Product& problem) {
-  return std::make_unique<ProductKernel<ThinEstimator>>(context, problem, problem.rows);
+  Tiling largest = ThinEstimator::largest_tile;
+  // Whole columns lie together then, so the threads had better share those than their terms.
+  if (ThinEstimator::runs_along_terms(problem))
+    largest.columns = std::max((int64_t{1} << 17) / problem.terms, widest_vector);
+  return std::make_unique<ProductKernel<ThinEstimator>>(context, problem, largest, problem.rows);
 }
 
 }  // namespace
@@ -176,8 +181,8 @@ KernelPointer prepare_exact(const Context& context, const plugin::Product& probl
                                            problem.bias_dtype != ISOBIT_NO_DTYPE);
   }
   if (is_thin(problem)) return prepare_thin(context, problem);
-  return std::make_unique<ProductKernel<PackedEstimator>>(context, problem,
-                                                          context.kernels.product->tile_rows);
+  return std::make_unique<ProductKernel<PackedEstimator>>(
+      context, problem, PackedEstimator::largest_tile, context.kernels.product->tile_rows);
 }
 
 KernelPointer prepare_double_product(const Context& context, const plugin::Product& problem) {

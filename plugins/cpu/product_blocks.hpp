@@ -55,18 +55,27 @@ struct BlockScratch {
   template <class Use>
   void for_each_block(const ProductKernels& kernels, const OperandsOf<Real>& operands,
                       const Tile& tile, Range all, Use use) {
+    // A narrow tile's products leave no time to fetch the next rows, but it soon takes the next
+    // terms.
+    const int64_t ahead = tile.columns.count <= 64 && tile.rows.count <= 128 ? block_terms : 0;
+    // Patches are packed while they are in the first cache.
+    const int64_t band = operands.has_patches() ? 16 : block_terms;
     rows.clear(tile.rows.count);
     columns.clear(round_up(tile.columns.count, widest_vector));
     for (int64_t done = 0; done < all.count; done += block_terms) {
       const Range terms{all.first + done, std::min(block_terms, all.count - done)};
-      kernels.pack<Real>().columns(operands.read_b(terms, tile.columns, staging.data()),
-                                   panels.data(), columns.from(0));
+      for (int64_t first = 0; first < terms.count; first += band) {
+        const Range some{terms.first + first, std::min(band, terms.count - first)};
+        kernels.pack<Real>().columns(operands.read_b(some, tile.columns, staging.data()),
+                                     terms.count, panels.data() + first * kernels.tile_columns,
+                                     columns.from(0));
+      }
       for (int64_t row = 0; row < tile.rows.count; row += kernels.tile_rows) {
         const int64_t left = tile.rows.count - row;
         const int64_t count = std::min(kernels.tile_rows, left);
         const BlockOf<Real> a =
             operands.read_a({tile.rows.first + row, count}, terms, staging.data());
-        kernels.pack<Real>().rows(a, packed_rows.data(), rows.from(row));
+        kernels.pack<Real>().rows(a, ahead, packed_rows.data(), rows.from(row));
         BlockOf<Real> upcoming{};
         if (a.data != staging.data() && left > count) {
           upcoming = {a.data + count * a.row_stride, a.row_stride, std::min(count, left - count),

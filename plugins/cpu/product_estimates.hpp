@@ -66,7 +66,7 @@ class PackedEstimator {
 // the running bound of docs/sums.md.
 class ThinEstimator {
  public:
-  static constexpr Tiling largest_tile{4, 1024};
+  static constexpr Tiling largest_tile{4, 4096};
 
   static bool runs_along_terms(const plugin::Product& problem) {
     return !problem.window && problem.terms >= 32 && plugin::is_dense(problem.b.rows);
@@ -122,7 +122,7 @@ class ThinEstimator {
   void add_across(const ProductKernels& kernels, const ProductOperands& operands, const Block& a,
                   Range terms, Range columns) {
     // What is staged of b stays in the first cache.
-    const int64_t band = staged_terms / columns.count / 4 * 4;
+    const int64_t band = std::max<int64_t>(staged_terms / columns.count / 4, 1) * 4;
     for (int64_t done = 0; done < terms.count; done += band) {
       const Block b = operands.read_b({terms.first + done, std::min(band, terms.count - done)},
                                       columns, scratch_.b.data());

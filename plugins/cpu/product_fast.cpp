@@ -1,31 +1,20 @@
-// Fast matmul and conv2d: oneDNN's SGEMM, on one thread for each tile of the output.
+// Fast matmul and conv2d: oneDNN's SGEMM or AMX, on one thread for each tile of the output.
 //
 // oneDNN's own threads would change the bits, and hang in a forked child. The tiles here depend on
 // the shape and the machine alone, so neither the thread count nor the chunk can.
-#include <omp.h>
 #include <oneapi/dnnl/dnnl.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <numeric>
 
-#include "plugins/cpu/product_operands.hpp"
+#include "plugins/cpu/amx_bf16.hpp"
+#include "plugins/cpu/product.hpp"
 
 namespace isobit::cpu {
 namespace {
 
 constexpr int64_t staged_terms = 512;
-
-class OneOpenMpThread {
- public:
-  OneOpenMpThread() { omp_set_num_threads(1); }
-  OneOpenMpThread(const OneOpenMpThread&) = delete;
-  OneOpenMpThread& operator=(const OneOpenMpThread&) = delete;
-  ~OneOpenMpThread() { omp_set_num_threads(before_); }
-
- private:
-  int before_ = omp_get_max_threads();
-};
 
 struct BlasMatrix {
   const float* data;
@@ -69,7 +58,7 @@ int64_t spaced_stride(int64_t term_stride, int64_t width, int64_t reuse) {
 
 class FastProductKernel final : public plugin::Kernel {
  public:
-  FastProductKernel(const Context& context, const plugin::Product& problem)
+  FastProductKernel(const Context& context, const plugin::Product& problem, bool has_amx)
       : context_(context), problem_(problem) {
     if (problem.dtype == ISOBIT_F32) {
       a_layout_ = plugin::blas_layout(problem.a);
@@ -88,6 +77,8 @@ class FastProductKernel final : public plugin::Kernel {
     b_staging_ = scratch_.add<float>(
         std::max(tiling_.columns, (b_layout_ ? b_spacing_ : tiling_.columns) * staged_terms));
     sums_ = scratch_.add<float>(output_layout_ ? 0 : tiling_.rows * tiling_.columns);
+    if (has_amx) amx_ = Bf16Tiles::make(context.kernels, problem, tiling_);
+    if (amx_) amx_scratch_ = scratch_.add<std::byte>(amx_->scratch_bytes());
   }
 
   void launch(const isobit_arguments& arguments) const override {
@@ -140,7 +131,9 @@ class FastProductKernel final : public plugin::Kernel {
 
     const bool in_place = a_layout_ && b_layout_ && a_spacing_ == 0 && b_spacing_ == 0;
     const int64_t step = in_place ? problem_.terms : staged_terms;
-    for (int64_t block = 0; block * step < problem_.terms; ++block) {
+    const bool is_done =
+        amx_ && amx_->multiply(operands, tile, sums, sums_stride, scratch + amx_scratch_);
+    for (int64_t block = 0; !is_done && block * step < problem_.terms; ++block) {
       const Range terms = piece_of(problem_.terms, step, block);
       const BlasMatrix a =
           a_layout_ ? spaced({corner(operands.a(), problem_.a, tile.rows, terms), *a_layout_},
@@ -184,13 +177,15 @@ class FastProductKernel final : public plugin::Kernel {
   int64_t a_staging_ = 0;
   int64_t b_staging_ = 0;
   int64_t sums_ = 0;
+  std::optional<Bf16Tiles> amx_;
+  int64_t amx_scratch_ = 0;
 };
 
 }  // namespace
 
-KernelPointer prepare_fast(const Context& context, const plugin::Product& problem) {
+KernelPointer prepare_fast(const Context& context, const plugin::Product& problem, bool has_amx) {
   if (problem.terms == 0) return prepare_exact(context, problem);
-  return std::make_unique<FastProductKernel>(context, problem);
+  return std::make_unique<FastProductKernel>(context, problem, has_amx);
 }
 
 }  // namespace isobit::cpu

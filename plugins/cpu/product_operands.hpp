@@ -37,12 +37,17 @@ class OperandsOf {
   [[nodiscard]] const RealTensor<Real>& a() const { return a_; }
   [[nodiscard]] const RealTensor<Real>& b() const { return b_; }
   [[nodiscard]] const RealTensor<Real>& output() const { return output_; }
+  [[nodiscard]] bool has_patches() const { return problem_.window.has_value(); }
   [[nodiscard]] bool has_bias() const { return problem_.bias_dtype != ISOBIT_NO_DTYPE; }
 
   BlockOf<Real> read_a(Range rows, Range terms, Real* staging) const {
     return a_.read_block(problem_.a.rows, rows, problem_.a.columns, terms, staging);
   }
   BlockOf<Real> read_b(Range terms, Range columns, Real* staging) const;
+  // Whether read_column takes a few columns of b faster than read_b does.
+  [[nodiscard]] bool reads_by_column() const {
+    return has_patches() || problem_.b.columns.strides[0] != 1;
+  }
   const Real* read_column(Range terms, int64_t column, Real* staging) const;
   const Real* read_bias(int64_t row, Range columns, Real* staging) const;
   [[nodiscard]] Real bias(int64_t row, int64_t column) const {

@@ -30,39 +30,76 @@ void add_products(const Kernels& kernels, const double* a, const double* b, int6
 }
 
 // The outputs of a strip of columns are summed together, so that each line is read once for all.
-constexpr int64_t strip_columns = 16;
+// The fewer they are, the wider it is.
+constexpr int64_t narrow_strip = 16;
+constexpr int64_t wide_strip = 128;
 constexpr size_t strip_outputs = 512;
 
 template <class Real>
-struct Strip {
-  using Sum = std::conditional_t<std::is_same_v<Real, float>, ExactSum, FullSum>;
-  static constexpr int64_t most_terms = 1024;
-
-  std::array<Sum, strip_outputs> sums;
-  alignas(64) std::array<std::array<Real, most_terms + 16>, strip_columns + 1> staging;
+class Strip {
+ public:
+  std::array<std::conditional_t<std::is_same_v<Real, float>, ExactSum, FullSum>, strip_outputs>
+      sums;
 
   void clear(size_t count) { std::uninitialized_default_construct_n(sums.begin(), count); }
 
   void add_up(const Kernels& kernels, const OperandsOf<Real>& operands, const Tile& tile, Range all,
               std::span<const Place> places) {
     clear(places.size());
+    std::array<bool, wide_strip> is_used{};
+    for (const Place place : places) is_used[place.column % wide_strip] = true;
+    std::array<int64_t, wide_strip> list;
+    size_t count = 0;
+    for (int64_t at = 0; at < wide_strip; ++at) {
+      if (is_used[at]) list[count++] = at;
+    }
+    const int64_t corner = tile.columns.first + places.front().column / wide_strip * wide_strip;
     for (int64_t done = 0; done < all.count; done += most_terms) {
       const Range terms{all.first + done, std::min(most_terms, all.count - done)};
-      std::array<const Real*, strip_columns> columns{};
+      read_columns(operands, terms, corner, {list.data(), count});
       const Real* a = nullptr;
       for (size_t at = 0; at < places.size(); ++at) {
         const auto [column, row] = places[at];
         if (at == 0 || row != places[at - 1].row)
-          a = operands.read_a({tile.rows.first + row, 1}, terms, staging.back().data()).data;
-        const Real*& b = columns[column % strip_columns];
-        if (b == nullptr) {
-          b = operands.read_column(terms, tile.columns.first + column,
-                                   staging[column % strip_columns].data());
-        }
-        add_products(kernels, a, b, terms.count, sums[at]);
+          a = operands.read_a({tile.rows.first + row, 1}, terms, row_.data()).data;
+        add_products(kernels, a, columns_[column % wide_strip], terms.count, sums[at]);
       }
     }
   }
+
+ private:
+  static constexpr int64_t most_terms = 1024;
+  static constexpr int64_t band = 8;
+
+  void read_columns(const OperandsOf<Real>& operands, Range terms, int64_t corner,
+                    std::span<const int64_t> used) {
+    for (const int64_t at : used) {
+      columns_[at] = operands.reads_by_column()
+                         ? operands.read_column(terms, corner + at, staging_[at].data())
+                         : staging_[at].data();
+    }
+    // Going down one column would wait for a cache line at each term.
+    const Range range{corner + used.front(), used.back() - used.front() + 1};
+    for (int64_t done = 0; !operands.reads_by_column() && done < terms.count; done += band) {
+      const BlockOf<Real> b = operands.read_b(
+          {terms.first + done, std::min(band, terms.count - done)}, range, row_.data());
+      int64_t fetched = -1;
+      for (const int64_t at : used) {
+        const Real* const values = b.data + (at - used.front());
+        if (const int64_t line = at / (64 / sizeof(Real)); line != fetched) {
+          fetched = line;
+          for (int64_t term = 0; term < band; ++term)
+            __builtin_prefetch(values + (band + term) * b.row_stride, 0, 2);
+        }
+        for (int64_t term = 0; term < b.rows; ++term)
+          staging_[at][done + term] = values[term * b.row_stride];
+      }
+    }
+  }
+
+  std::array<const Real*, wide_strip> columns_;
+  alignas(64) std::array<Real, std::max(most_terms, band* wide_strip)> row_;
+  std::array<std::array<Real, most_terms + 16>, wide_strip> staging_;
 };
 
 }  // namespace
@@ -90,7 +127,9 @@ void LaterTiers<Real>::settle(const OperandsOf<Real>& operands, const Tile& tile
   if (count > (has_dense_columns ? lines : lines / 4))
     open = add_offset_sums(operands, tile, open, memory + work_);
 
-  const auto strip_of = [](Place place) { return place.column / strip_columns; };
+  const int width_bits = std::countr_zero<uint64_t>(
+      std::ssize(open) > 4 * tile.columns.count ? narrow_strip : wide_strip);
+  const auto strip_of = [&](Place place) { return place.column >> width_bits; };
   while (!open.empty()) {
     // Takes one strip's places out, and keeps the order.
     std::array<Place, strip_outputs> taken;

@@ -55,14 +55,17 @@ struct Packer {
     return all;
   }
 
-  static void rows(const BlockOf<Real>& a, double* packed, LineTotals<Real> totals) {
+  static void rows(const BlockOf<Real>& a, int64_t ahead, double* packed, LineTotals<Real> totals) {
     const int64_t whole = a.columns - a.columns % lanes;
     for (int64_t row = 0; row < a.rows; ++row) {
       const Real* source = a.data + row * a.row_stride;
       double* target = packed + row * packed_row_stride;
       std::array<DoubleVector, 2> squares{wide(0), wide(0)};
       auto grains = hn::Set(Bits(), totals.grains[row]);
-      for (int64_t at = 0; at < whole; at += lanes) pack(source + at, target + at, squares, grains);
+      for (int64_t at = 0; at < whole; at += lanes) {
+        prefetch_far(source + at + ahead);
+        pack(source + at, target + at, squares, grains);
+      }
       if (whole < a.columns)
         pack(filled_up(source + whole, a.columns - whole).data(), target + whole, squares, grains);
       totals.squares[row] += hn::GetLane(hn::SumOfLanes(Doubles(), squares[0] + squares[1]));
@@ -74,13 +77,14 @@ struct Packer {
   template <bool is_readable>
   static HWY_INLINE void pack_panel(const BlockOf<Real> b, int64_t first, int64_t last,
                                     int64_t column, double* panel, LineTotals<Real> totals) {
+    const int64_t ahead = (b.columns > 64 ? 8 : 64) * b.row_stride;
     for (int64_t start = 0; start < tile_columns; start += lanes) {
       const int64_t at = column + start;
       std::array<DoubleVector, 2> squares{wide(0), wide(0)};
       auto grains = hn::LoadU(Bits(), totals.grains + at);
       for (int64_t row = first; row < last; ++row) {
         const Real* some = b.data + row * b.row_stride + at;
-        prefetch_far(some + (last - first) * b.row_stride);
+        prefetch_far(some + ahead);
         std::array<Real, lanes> rest;
         if constexpr (!is_readable) some = (rest = filled_up(some, b.columns - at)).data();
         pack(some, panel + row * tile_columns + start, squares, grains);
@@ -94,7 +98,8 @@ struct Packer {
     }
   }
 
-  static void columns(const BlockOf<Real>& b, double* packed, LineTotals<Real> totals) {
+  static void columns(const BlockOf<Real>& b, int64_t terms, double* packed,
+                      LineTotals<Real> totals) {
     // A few rows at a time, so that each is read from start to end while its page is at hand.
     constexpr int64_t band = 8;
     for (int64_t first = 0; first < b.rows; first += band) {
@@ -103,9 +108,9 @@ struct Packer {
       const int64_t readable = b.columns + (b.rows - last) * std::max<int64_t>(b.row_stride, 0);
       for (int64_t column = 0; column < b.columns; column += tile_columns) {
         if (column + tile_columns <= readable) {
-          pack_panel<true>(b, first, last, column, packed + column * b.rows, totals);
+          pack_panel<true>(b, first, last, column, packed + column * terms, totals);
         } else {
-          pack_panel<false>(b, first, last, column, packed + column * b.rows, totals);
+          pack_panel<false>(b, first, last, column, packed + column * terms, totals);
         }
       }
     }

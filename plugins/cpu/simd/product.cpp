@@ -96,8 +96,8 @@ void bound(Estimates estimates, int64_t count, isobit_line row, const double* no
 constexpr int64_t offset_rows = tile_rows == 12 ? 4 : 2;
 
 // The offset sums of docs/sums.md, for one patch.
-HWY_INLINE void add_to_patch(const double* packed_rows, const double* panel, int64_t terms,
-                             double* highs, double* lows, int64_t stride) {
+HWY_NOINLINE void add_to_patch(const double* packed_rows, const double* panel, int64_t terms,
+                               double* highs, double* lows, int64_t stride) {
   constexpr int64_t vectors = offset_rows * tile_vectors;
   constexpr int64_t terms_per_move = 16;
   const auto place = [&](int64_t at) {
@@ -110,19 +110,17 @@ HWY_INLINE void add_to_patch(const double* packed_rows, const double* panel, int
     high[at] = hn::Load(Doubles(), highs + place(at));
     low[at] = hn::Load(Doubles(), lows + place(at));
   }
-  for (int64_t term = 0; term < terms;) {
-#pragma GCC unroll 2
-    for (const int64_t end = std::min(term + terms_per_move, terms); term < end; ++term) {
+  for (int64_t term = 0; term < terms; ++term) {
 #pragma GCC unroll 8
-      for (int64_t at = 0; at < vectors; ++at) {
-        const DoubleVector a = wide(packed_rows[at / tile_vectors * packed_row_stride + term]);
-        const DoubleVector b =
-            hn::Load(Doubles(), panel + term * tile_columns + at % tile_vectors * double_lanes);
-        const DoubleVector sum = hn::MulAdd(a, b, high[at]);
-        low[at] += hn::MulAdd(a, b, high[at] - sum);
-        high[at] = sum;
-      }
+    for (int64_t at = 0; at < vectors; ++at) {
+      const DoubleVector a = wide(packed_rows[at / tile_vectors * packed_row_stride + term]);
+      const DoubleVector b =
+          hn::Load(Doubles(), panel + term * tile_columns + at % tile_vectors * double_lanes);
+      const DoubleVector sum = hn::MulAdd(a, b, high[at]);
+      low[at] += hn::MulAdd(a, b, high[at] - sum);
+      high[at] = sum;
     }
+    if (HWY_LIKELY((term + 1) % terms_per_move != 0)) continue;
 #pragma GCC unroll 8
     for (int64_t at = 0; at < vectors; ++at) {
       const DoubleVector sum = high[at] + low[at];

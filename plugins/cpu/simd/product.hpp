@@ -26,10 +26,11 @@ inline constexpr int64_t packed_row_stride = block_terms + 8;
 
 template <class Real>
 struct Packers {
-  // Widens at most tile_rows rows.
-  void (*rows)(const BlockOf<Real>& a, double* packed, LineTotals<Real> totals);
-  // Widens b into panels of tile_columns. The last one is filled up with any values.
-  void (*columns)(const BlockOf<Real>& b, double* packed, LineTotals<Real> totals);
+  // Widens at most tile_rows rows, and brings what lies `ahead` of them into the cache.
+  void (*rows)(const BlockOf<Real>& a, int64_t ahead, double* packed, LineTotals<Real> totals);
+  // Widens b into panels of tile_columns, which have room for `terms` rows. The last one is filled
+  // up with any values.
+  void (*columns)(const BlockOf<Real>& b, int64_t terms, double* packed, LineTotals<Real> totals);
 };
 
 // At most tile_rows rows of a, and the panels of b.

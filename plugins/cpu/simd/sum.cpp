@@ -55,11 +55,13 @@ HWY_INLINE void add_rows(const float* first, int64_t row_stride, int64_t columns
     hn::StoreU(hn::MulAdd(lost, wide(0x1p53), hn::LoadU(Doubles(), to.errors + at)), Doubles(),
                to.errors + at);
   };
+  const int64_t ahead = columns < 256 ? 32 : rows;
   int64_t at = 0;
   for (; at + double_lanes <= columns; at += double_lanes) {
     if (rows > 1 && at % 16 == 0) {
 #pragma GCC unroll 4
-      for (int64_t row = 0; row < rows; ++row) prefetch_far(first + (rows + row) * row_stride + at);
+      for (int64_t row = 0; row < rows; ++row)
+        prefetch_far(first + (ahead + row) * row_stride + at);
     }
     add(at, [](const float* some) HWY_ATTR { return load_widened(some); });
   }

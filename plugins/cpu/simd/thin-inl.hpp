@@ -81,11 +81,12 @@ HWY_INLINE void add_some_rows(const float* factors, const float* first, int64_t 
     hn::StoreU(sum, Doubles(), to.sums + at);
     hn::StoreU(error, Doubles(), to.errors + at);
   };
+  const int64_t ahead = columns < 256 ? 32 : rows;
   int64_t at = 0;
   for (; at + double_lanes <= columns; at += double_lanes) {
     if (rows > 1 && at % 16 == 0) {
 #pragma GCC unroll 8
-      for (int64_t row = 0; row < rows; ++row) prefetch_far(first + (rows + row) * stride + at);
+      for (int64_t row = 0; row < rows; ++row) prefetch_far(first + (ahead + row) * stride + at);
     }
     add(at);
   }

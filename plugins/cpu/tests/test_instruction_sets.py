@@ -1,10 +1,9 @@
 import re
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, assert_agrees_with, isobit_json, refusal
+from harness import assert_agrees_with, isobit_json, refusal
 
 # What /proc/cpuinfo shows on a processor that can run each; the best last.
 FLAGS = {
@@ -34,15 +33,29 @@ def test_each_instruction_set_has_the_same_digest(cpu, small_run, isa):
     if lacking(isa):
         assert f"isa={isa}" in refusal(*small_run, option)
         pytest.skip(f"{isa}: this processor lacks {lacking(isa)}")
-    attempt = subprocess.run([BUILD / "tools/isobit", *small_run, option], capture_output=True)
-    if isa == "amx" and b"no kernels in this version" in attempt.stderr:
-        pytest.skip("amx: this processor has it, but the plugin has no kernels for it")
     device = assert_agrees_with(cpu, "--device=cpu", option, "--mode=exact")
     assert device["digest"] == cpu["devices"][0]["digest"]
 
 
+@pytest.mark.parametrize("op", ["matmul", "conv2d"])
+def test_products_by_residues_have_the_same_digests(cpu, op):
+    options = ("--option=route=residues", "--mode=exact", f"--filter={op}/*")
+    assert_agrees_with(cpu, "--device=cpu", *options)
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("route=amx", "route is 'amx', but must be auto or residues"),
+        ("workspace_limit=1000", "must be a whole number from 65536"),
+    ],
+)
+def test_a_bad_option_for_products_is_refused(small_run, option, message):
+    assert message in refusal(*small_run, f"--option={option}")
+
+
 def test_the_default_is_the_best_that_the_processor_has():
-    best = [isa for isa in FLAGS if isa != "amx" and not lacking(isa)][-1]
+    best = [isa for isa in FLAGS if not lacking(isa)][-1]
     drivers = {device["id"]: device["driver"] for device in isobit_json("devices")["devices"]}
     assert drivers["cpu:0"].startswith(f"{best},")
 

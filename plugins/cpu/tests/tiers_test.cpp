@@ -69,7 +69,9 @@ void check_product(const Device& device, Sizes sizes, int binades, Real hair,
   CAPTURE(sizes.rows, sizes.pairs, sizes.columns, binades);
   for (const uint32_t threads : {1, 3}) {
     settings.threads = threads;
-    CHECK(sums.is_right(run("matmul", {a, b}, settings)));
+    const Tensor product = device.empty(a.dtype(), {sizes.rows, sizes.columns});
+    Kernel(device, "matmul", {a, b}, {product}, settings).launch({a, b}, {product});
+    CHECK(sums.is_right(product));
   }
 }
 
@@ -97,6 +99,36 @@ TEST_CASE("slices add terms of the whole range exactly", "[cpu]") {
 TEST_CASE("f64 products that overflow or underflow still cancel", "[cpu]") {
   for (const int binades : {1100, 2000})
     check_product<double>(open(), {9, 700, 20}, binades, 0x1p-1074);
+}
+
+TEST_CASE("the residues' certificate leaves open what rounding the lines hides", "[cpu]") {
+  const Device device = open("cpu", {{"route", "residues"}});
+  for (const int binades : {1, 24, 240})
+    check_product<float>(device, {34, 550, 70}, binades, binades == 1 ? 0x1p-45F : 0x1p-90F);
+}
+
+TEST_CASE("residues hold sums that fill their range, also with eleven moduli", "[cpu]") {
+  const Device device = open("cpu", {{"route", "residues"}});
+  // Equal elements meet the bound of Cauchy and Schwarz, and make the i8 sums their largest.
+  for (const int64_t terms : {1024, 4096, 131072}) {
+    for (float value = 1; value<2; value += terms> 4096 ? 0.75F : 0x1p-5F) {
+      const Tensor line = floats(device, std::vector(terms, value));
+      CAPTURE(terms, value);
+      CHECK(run("matmul", {line, line}).to_vector<float>()[0] ==
+            static_cast<float>(terms) * value * value);
+    }
+  }
+}
+
+TEST_CASE("residues are right in panels, and with constant operands", "[cpu]") {
+  // Only a few lines of each operand fit the first.
+  for (const char* limit : {"150000", "100000000"}) {
+    const Device device = open("cpu", {{"route", "residues"}, {"workspace_limit", limit}});
+    for (const uint64_t constants : {0, 1, 2, 3}) {
+      check_product<float>(device, {100, 20, 150}, 1, 0x1p-32F, {.constant_inputs = constants});
+      check_product<float>(device, {150, 20, 100}, 1, 0x1p-32F, {.constant_inputs = constants});
+    }
+  }
 }
 
 TEST_CASE("sums along a leading axis are redone in strips and segments", "[cpu]") {

@@ -65,7 +65,7 @@ Modulus make_modulus(const Moduli& moduli, bool is_long, int64_t value) {
 }  // namespace
 
 int64_t moduli_needed(Dtype dtype, Dtype out_dtype, int64_t terms) {
-  const double bits = isobit_fraction_bits(dtype) + isobit_fraction_bits(out_dtype) + 12 +
+  const double bits = isobit_fraction_bits(dtype) + isobit_fraction_bits(out_dtype) + 14 +
                       1.5 * std::log2(static_cast<double>(terms));
   const int64_t most = dtype == ISOBIT_F64 ? MOST_MODULI : MOST_SHORT_MODULI;
   int64_t count = 4;

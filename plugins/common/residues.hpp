@@ -7,7 +7,7 @@
 
 namespace isobit::plugin {
 
-// As many as leave about one output in 2000 undecided on bell-shaped inputs. The count changes no
+// As many as leave at most about one output in 1000 undecided on bell-shaped inputs. The count changes no
 // bit.
 int64_t moduli_needed(Dtype dtype, Dtype out_dtype, int64_t terms);
 

@@ -1,6 +1,6 @@
 #include "plugins/common/scan.hpp"
 
-#include <isobit/arithmetic/full_sum.h>
+#include "plugins/common/scan.h"
 
 namespace isobit::plugin {
 
@@ -23,6 +23,10 @@ ScanParameters cut_scan(const Scan& scan, int64_t items) {
   cut.first_digit = (least - ISOBIT_FULL_LEAST_EXPONENT) / 32;
   cut.words = 2 + (most - ISOBIT_FULL_LEAST_EXPONENT) / 32 + ISOBIT_FULL_REACH - cut.first_digit;
   return cut;
+}
+
+int64_t block_items(const ScanParameters& scan) {
+  return scan.lines * scan.words * divide_up(scan.segments - 1, SCAN_BLOCK);
 }
 
 }  // namespace isobit::plugin

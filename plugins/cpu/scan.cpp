@@ -45,8 +45,10 @@ class ScanKernel final : public plugin::Kernel {
           scan_.lines * (scan_.segments - 1), terms, [&](int64_t item) __attribute__((flatten)) {
             sum_segment(&scan_, dtype, x, sums, item);
           });
-      for_each_item(scan_.lines * scan_.words, scan_.segments,
-                    [&](int64_t item) { add_up_segments(&scan_, sums, item); });
+      for (const bool across : {false, true}) {
+        for_each_item(across ? scan_.lines * scan_.words : plugin::block_items(scan_), SCAN_BLOCK,
+                      [&](int64_t item) { add_up_segments(&scan_, sums, across, item); });
+      }
     }
     for_each_item(
         scan_.lines * scan_.segments, terms, [&](int64_t item) __attribute__((flatten)) {

@@ -45,6 +45,7 @@ bool may_emulate() {
 // Environment variables can swap the ordinary f64 and f32 products for emulations or TF32, which
 // the error bounds do not cover. They leave the pedantic ones alone, but in f64 those are slower.
 cublasComputeType_t compute_type(Dtype dtype) {
+  if (dtype == ISOBIT_I8) return CUBLAS_COMPUTE_32I;
   if (dtype == ISOBIT_F64) return may_emulate() ? CUBLAS_COMPUTE_64F_PEDANTIC : CUBLAS_COMPUTE_64F;
   return dtype == ISOBIT_F32 ? CUBLAS_COMPUTE_32F_PEDANTIC : CUBLAS_COMPUTE_32F;
 }
@@ -73,7 +74,9 @@ Cublas::~Cublas() {
 void Cublas::enqueue(const Gemm& gemm, const void* a, const void* b, void* output) const {
   static constexpr std::array<double, 2> wide_scales{1, 0};
   static constexpr std::array<float, 2> single_scales{1, 0};
+  static constexpr std::array<int32_t, 2> whole_scales{1, 0};
   const auto scale = [&](size_t index) -> const void* {
+    if (gemm.dtype == ISOBIT_I8) return &whole_scales.at(index);
     if (gemm.dtype == ISOBIT_F64) return &wide_scales.at(index);
     return &single_scales.at(index);
   };

@@ -87,6 +87,8 @@ class Context {
   // These need a Use.
   [[nodiscard]] CUstream stream() const { return stream_; }
   CUfunction function(const gpu::Module& module, const std::string& kernel);
+  // Is freed with its last owner, which must not outlive the context.
+  std::shared_ptr<isobit_plugin_memory> allocate_kept(uint64_t bytes);
   void wait() const;
   void read(isobit_binding source, std::span<std::byte> target) const;
 

@@ -5,23 +5,63 @@
 namespace isobit::cuda {
 namespace {
 
-void multiply_panel(const Cublas& cublas, const Panel& panel, std::byte* workspace) {
+// The memory of a step that cuBLAS takes.
+struct PanelMemory {
+  std::byte* rows;
+  std::byte* columns;
+  std::byte* workspace;
+};
+
+Gemm panel_gemm(const Panel& panel, Dtype dtype, Dtype out_dtype) {
   const auto operand = [&](const PackedLines& side, bool transposed) {
     return Gemm::Operand{{transposed, panel.padded_terms},
-                         side.batches == 1 ? 0 : side.count * panel.padded_terms};
+                         side.batches == 1 ? 0 : side.padded_count * panel.padded_terms};
   };
-  const Gemm gemm{.dtype = ISOBIT_F64,
-                  .out_dtype = ISOBIT_F64,
-                  .batches = panel.batches,
-                  .rows = panel.rows.count,
-                  .columns = panel.columns.count,
-                  .terms = panel.padded_terms,
-                  .a = operand(panel.rows, false),
-                  .b = operand(panel.columns, true),
-                  .output = {{false, panel.columns.count}, panel.rows.count * panel.columns.count}};
-  cublas.enqueue(gemm, workspace + panel.rows.wide, workspace + panel.columns.wide,
-                 workspace + panel.sums);
+  const int64_t rows = panel.rows.padded_count;
+  const int64_t columns = panel.columns.padded_count;
+  return {.dtype = dtype,
+          .out_dtype = out_dtype,
+          .batches = panel.batches,
+          .rows = rows,
+          .columns = columns,
+          .terms = panel.padded_terms,
+          .a = operand(panel.rows, false),
+          .b = operand(panel.columns, true),
+          .output = {{false, columns}, rows * columns}};
 }
+
+void multiply_wide(const Cublas& cublas, const Panel& panel, PanelMemory memory) {
+  cublas.enqueue(panel_gemm(panel, ISOBIT_F64, ISOBIT_F64), memory.rows + panel.rows.wide,
+                 memory.columns + panel.columns.wide, memory.workspace + panel.sums);
+}
+
+void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters, PanelMemory memory) {
+  const Panel& panel = parameters.product.panel;
+  Gemm gemm = panel_gemm(panel, ISOBIT_I8, ISOBIT_I32);
+  const int64_t a_plane = panel.rows.batches * gemm.rows * panel.padded_terms;
+  const int64_t b_plane = panel.columns.batches * gemm.columns * panel.padded_terms;
+  const int64_t sums_plane = panel.batches * gemm.rows * gemm.columns * 4;
+  // Unless a batch shares an operand, the moduli can be one more axis of it. That saves launches,
+  // but cuBLAS's kernels for a single large product are quicker.
+  const int64_t moduli = parameters.moduli.count;
+  const int64_t at_once = panel.rows.batches == panel.columns.batches && panel.rows.batches == panel.batches && gemm.rows * gemm.columns * gemm.batches < 4096 * 2048 ? moduli : 1;
+  if (at_once > 1) {
+    gemm.batches *= at_once;
+    gemm.a.batch_stride = a_plane / panel.batches;
+    gemm.b.batch_stride = b_plane / panel.batches;
+  }
+  for (int64_t segment = 0; segment < parameters.segments; ++segment) {
+    const int64_t first = segment * MOST_RESIDUE_TERMS;
+    gemm.terms = std::min<int64_t>(panel.padded_terms - first, MOST_RESIDUE_TERMS);
+    for (int64_t modulus = 0; modulus < moduli; modulus += at_once) {
+      cublas.enqueue(gemm, memory.rows + panel.rows.residues + modulus * a_plane + first,
+                     memory.columns + panel.columns.residues + modulus * b_plane + first,
+                     memory.workspace + panel.sums + (segment * moduli + modulus) * sums_plane);
+    }
+  }
+}
+
+bool is_product(const gpu::Step& step) { return step.module.file == "multiply" || step.kernel == "multiply_residues"; }
 
 // Only code for Hopper and later waits for the kernel before it.
 bool can_overlap(CUfunction function) {
@@ -33,8 +73,8 @@ bool can_overlap(CUfunction function) {
 
 class ExactKernel final : public Kernel {
  public:
-  ExactKernel(Resources& resources, gpu::Plan plan)
-      : Kernel(resources), plan_(resources, std::move(plan)) {}
+  ExactKernel(Resources& resources, gpu::Plan plan, const isobit_binding* constants = nullptr)
+      : Kernel(resources), plan_(resources, std::move(plan)) { plan_.prepare(constants); }
   [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes(); }
   void enqueue(const isobit_arguments& arguments) const override { plan_.enqueue(arguments); }
   void raise_fault(const isobit_arguments& arguments) const override {
@@ -50,31 +90,42 @@ class ExactKernel final : public Kernel {
 LoadedPlan::LoadedPlan(Resources& resources, gpu::Plan plan)
     : resources_(resources), plan_(std::move(plan)) {
   for (gpu::Step& step : plan_.steps) {
-    const bool replaced = step.kernel == "multiply" &&
-                          std::get<ProductParameters>(step.parameters).panel.keeps_wide != 0;
+    const bool replaced = is_product(step) && resources.cublas() != nullptr;
     functions_.push_back(replaced ? nullptr
                                   : resources.context().function(step.module, step.kernel));
     step.overlaps = step.overlaps && can_overlap(functions_.back());
   }
 }
 
-void LoadedPlan::enqueue(const isobit_arguments& arguments) const {
+void LoadedPlan::prepare(const isobit_binding* constants) {
+  if (plan_.preparing_steps == 0) return;
+  plan_.kept_memory = resources_.context().allocate_kept(plan_.kept_bytes);
+  const isobit_binding unused{plan_.kept_memory.get(), 0};
+  enqueue({.inputs = constants, .outputs = &unused, .workspace = unused}, 0, plan_.preparing_steps);
+  resources_.context().wait();
+}
+
+void LoadedPlan::enqueue(const isobit_arguments& arguments, size_t begin, size_t end) const {
   gpu::Bindings bindings{};
   std::array<void*, 2 + 2 * std::tuple_size_v<gpu::Bindings>> values{};
   for (size_t index = 0; index < bindings.size(); ++index) {
     values[2 + 2 * index] = &bindings[index].memory;
     values[3 + 2 * index] = &bindings[index].offset;
   }
-  for (size_t index = 0; index < plan_.steps.size(); ++index) {
+  for (size_t index = begin; index < end; ++index) {
     const gpu::Step& step = plan_.steps[index];
+    bindings = plan_.bind(step, arguments);
     if (functions_[index] == nullptr) {
       // One call does the work of all the launches that the step was split into.
       if (step.first_group != 0) continue;
-      multiply_panel(*resources_.cublas(), std::get<ProductParameters>(step.parameters).panel,
-                     pointer_of(arguments.workspace) + step.workspace);
+      const PanelMemory memory{pointer_of(bindings[0]), pointer_of(bindings[1]), pointer_of(bindings.back())};
+      if (const auto* residues = std::get_if<ResidueParameters>(&step.parameters)) {
+        multiply_residues(*resources_.cublas(), *residues, memory);
+      } else {
+        multiply_wide(*resources_.cublas(), std::get<ProductParameters>(step.parameters).panel, memory);
+      }
       continue;
     }
-    bindings = plan_.bind(step, arguments);
     values[0] = const_cast<std::byte*>(step.parameter_bytes().data());
     values[1] = const_cast<int64_t*>(&step.first_group);
     CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
@@ -102,14 +153,15 @@ std::unique_ptr<Kernel> load_plan(Resources& resources, gpu::Plan plan) {
 }
 
 std::unique_ptr<Kernel> prepare_exact(Resources& resources, const plugin::Problem& problem,
-                                      int64_t chunk) {
+                                      int64_t chunk, const isobit_binding* constants) {
   gpu::Limits limits = resources.limits();
   // Asking for cuBLAS starts it, so a first plan tells whether it is needed.
-  gpu::Plan plan = gpu::make_plan(problem, limits, ISOBIT_EXACT, chunk);
-  limits.vendor_product = std::ranges::count(plan.steps, "multiply", &gpu::Step::kernel) > 0 &&
-                          resources.cublas() != nullptr;
-  if (limits.vendor_product) plan = gpu::make_plan(problem, limits, ISOBIT_EXACT, chunk);
-  return std::make_unique<ExactKernel>(resources, std::move(plan));
+  limits.vendor_product = true;
+  gpu::Plan plan = gpu::make_plan(problem, limits, ISOBIT_EXACT, chunk, constants);
+  if (std::ranges::any_of(plan.steps, is_product) && resources.cublas() == nullptr) {
+    plan = gpu::make_plan(problem, resources.limits(), ISOBIT_EXACT, chunk, constants);
+  }
+  return std::make_unique<ExactKernel>(resources, std::move(plan), constants);
 }
 
 }  // namespace isobit::cuda

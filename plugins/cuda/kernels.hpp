@@ -47,16 +47,20 @@ class Resources {
   std::optional<std::unique_ptr<Cudnn>> cudnn_;
 };
 
-// A plan whose kernels are loaded, and whose products in f64 go to cuBLAS.
+// A plan whose kernels are loaded, and whose matrix products go to cuBLAS.
 class LoadedPlan {
  public:
   LoadedPlan(Resources& resources, gpu::Plan plan);
 
   [[nodiscard]] uint64_t workspace_bytes() const { return plan_.workspace_bytes; }
-  void enqueue(const isobit_arguments& arguments) const;
+  // Runs the steps on constant inputs, once.
+  void prepare(const isobit_binding* constants);
+  void enqueue(const isobit_arguments& arguments) const { enqueue(arguments, plan_.preparing_steps, plan_.steps.size()); }
   void raise_fault(const isobit_arguments& arguments) const;
 
  private:
+  void enqueue(const isobit_arguments& arguments, size_t begin, size_t end) const;
+
   Resources& resources_;
   gpu::Plan plan_;
   std::vector<CUfunction> functions_;  // NULL for a step that cuBLAS takes.
@@ -84,7 +88,7 @@ class Kernel : public plugin::Kernel {
 
 std::unique_ptr<Kernel> load_plan(Resources& resources, gpu::Plan plan);
 std::unique_ptr<Kernel> prepare_exact(Resources& resources, const plugin::Problem& problem,
-                                      int64_t chunk);
+                                      int64_t chunk, const isobit_binding* constants = nullptr);
 // NULL if no vendor library takes this product as it lies in memory.
 std::unique_ptr<Kernel> prepare_fast(Resources& resources, const plugin::Request& request,
                                      const plugin::Product& problem);

@@ -54,7 +54,7 @@ class Device final : public plugin::Device {
                      "this fast " + std::string(request.op()) + " runs the exact kernel");
       return prepare_exact(resources_, problem, 0);
     }
-    return prepare_exact(resources_, problem, static_cast<int64_t>(request.raw().chunk));
+    return prepare_exact(resources_, problem, static_cast<int64_t>(request.raw().chunk), request.raw().constants);
   }
 
  private:
@@ -72,6 +72,15 @@ CUdevice device_at(int index) {
   CUdevice device = 0;
   check(driver().cuDeviceGet(&device, index), "find the GPU");
   return device;
+}
+
+// From what a compute unit does in a cycle, at about 1.7 GHz.
+gpu::Speeds speeds_of(CUdevice device, int64_t units) {
+  const double cycles = 1700 * static_cast<double>(units);
+  const int slowdown = device_attribute(device, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
+  const bool is_hopper = device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) == 9;
+  if (is_hopper && slowdown <= 4) return {12 * cycles, 64 * cycles, 128 * cycles, 3000 * cycles};
+  return {5 * cycles, 128 * cycles / slowdown, 0, 700 * cycles};
 }
 
 std::string version_text(int version) {
@@ -106,13 +115,14 @@ struct Backend {
 
   static std::unique_ptr<plugin::Device> open(const isobit_host& host, uint32_t index,
                                               const Options& options) {
-    plugin::refuse_options_but(options, {"workspace_limit", "grid_limit"});
+    plugin::refuse_options_but(options, {"workspace_limit", "grid_limit", "route"});
     const CUdevice device = device_at(static_cast<int>(index));
     size_t memory = 0;
     check(driver().cuDeviceTotalMem(&memory, device), "query the GPU");
     gpu::Limits limits{
         .groups_meet = true,
         .compute_units = device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
+    limits.speeds = speeds_of(device, limits.compute_units);
     limits.fit_memory(memory, memory);
     limits.apply(options);
     return std::make_unique<Device>(host, device, limits);

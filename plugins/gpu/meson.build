@@ -7,8 +7,10 @@ gpu_plans = declare_dependency(
     'plan_elementwise.cpp',
     'plan_fourier.cpp',
     'plan_lines.cpp',
+    'plan_panels.cpp',
     'plan_product.cpp',
     'plan_reduction.cpp',
+    'routes.cpp',
     dependencies: plugin_common,
     gnu_symbol_visibility: 'inlineshidden',
     build_by_default: false,
@@ -33,12 +35,17 @@ gpu_dtypes = {
   'multiply': ['f64', 'f32'],
   'pack': floats,
   'packed': [],
+  'pack_doubles': [],
   'random': [],
+  'redo': ['f64', 'f32'],
+  'residues': ['f64', 'f32'],
   'rows': [],
   'scan': [],
   'settle': [],
+  'short_windows': floats,
   'sum': floats,
   'thin_product': floats,
+  'tiles': floats,
 }
 
 gpu_sources = []

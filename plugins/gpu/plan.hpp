@@ -11,7 +11,7 @@
 
 #include "plugins/common/problems.hpp"
 #include "plugins/gpu/kernels/fourier_parameters.h"
-#include "plugins/gpu/kernels/parameters.h"
+#include "plugins/gpu/kernels/product_parameters.h"
 #include "plugins/gpu/limits.hpp"
 
 namespace isobit::gpu {
@@ -37,7 +37,7 @@ struct Step {
   int64_t first_group;
   int64_t groups;
   std::variant<MapParameters, ReduceParameters, ProductParameters, ScanParameters, RowsParameters,
-               FourierParameters>
+               FourierParameters, TileParameters, WindowParameters, ResidueParameters>
       parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
   Slots slots{};
@@ -54,11 +54,20 @@ using Bindings = std::array<isobit_binding, 5>;
 
 // The steps run in order, with no wait for the host between them.
 struct Plan {
+  // A slot's buffer, for memory of `kept_bytes` that lives as long as the plan.
+  static constexpr int kept = -3;
+
   std::vector<Step> steps;
   uint64_t workspace_bytes = 0;
   std::optional<plugin::Fault> fault;
   int64_t tile_bytes = 0;                        // The local memory of a Fourier transform.
   std::shared_ptr<isobit_plugin_memory> tables;  // If there are any, each step has them as c.
+  // Whether a product's a and b are constant. The first steps then run once, as the plan is loaded,
+  // and fill the memory that it keeps.
+  std::array<bool, 2> constants{};
+  size_t preparing_steps = 0;
+  uint64_t kept_bytes = 0;
+  std::shared_ptr<isobit_plugin_memory> kept_memory;
   Slots slots{{{0}, {0}, {0}}};                  // For the steps that are added from now on.
 
   // Splits the step where one launch cannot hold its groups.
@@ -81,9 +90,10 @@ struct Plan {
   }
 };
 
-// `chunk`, unless 0, is about how many terms a group takes of a long sum.
+// `chunk`, unless 0, is about how many terms a group takes of a long sum. A backend that gives
+// the request's `constants` must run the plan's preparing steps.
 Plan make_plan(const plugin::Problem& problem, const Limits& limits, isobit_mode mode,
-               int64_t chunk);
+               int64_t chunk, const isobit_binding* constants = nullptr);
 
 // The step that ends a fast product, whose sums a vendor library left at the workspace's start, as
 // f32 in C order.

@@ -16,7 +16,8 @@ Plan plan_scan(const plugin::Scan& problem, const Limits& limits, int64_t chunk)
   };
   if (scan.segments > 1) {
     add("sum_segments", scan.lines * (scan.segments - 1));
-    add("add_up", scan.lines * scan.words);
+    add("add_within", plugin::block_items(scan));
+    add("add_across", scan.lines * scan.words);
   }
   add("write_segments", scan.lines * scan.segments);
   return plan;

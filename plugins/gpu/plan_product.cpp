@@ -1,119 +1,11 @@
-#include <isobit/arithmetic/estimate.h>
-
-#include <bit>
 #include <cmath>
 
-#include "plugins/gpu/planners.hpp"
+#include "plugins/gpu/routes.hpp"
 
 namespace isobit::gpu {
 namespace {
 
 using plugin::Product;
-
-// With no more rows or columns than this, reading the other operand that often beats packing it.
-constexpr int64_t thin = 4;
-// The kernels count a packed line's terms in 32 bits.
-constexpr int64_t most_packed_terms = int64_t{1} << 30;
-// The columns whose packed lines `settle` tries to keep in the cache.
-constexpr int64_t stripe_columns = 1024;
-
-struct Extent {
-  int64_t batches;
-  int64_t rows;
-  int64_t columns;
-};
-
-// Lays a panel out in the workspace.
-Panel make_panel(const Sums& sums, Extent first, Extent size, const Limits& limits,
-                 plugin::Arena& workspace) {
-  const int64_t padded_terms = round_up(sums.terms, MULTIPLY_TERMS);
-  const auto pack = [&](const Operand& operand, int64_t first_line, int64_t count) {
-    const bool shared = operand.batch.rank == 1 && operand.batch.strides[0] == 0;
-    const int64_t batches = shared ? 1 : size.batches;
-    const TeamShape team = lines_are_closer(operand)
-                               ? choose_team(padded_terms, PACK_TERMS, 8, limits)
-                               : choose_team(padded_terms, 2 * PACK_TERMS, 1, limits);
-    return PackedLines{
-        .first = first_line,
-        .count = count,
-        .batches = batches,
-        .groups = divide_up(batches * count, limits.group_size / team.size),
-        .team = team,
-        .singles = workspace.add<float>(batches * count * padded_terms),
-        .wide = workspace.add<double>(limits.vendor_product ? batches * count * padded_terms : 0),
-        .lines = workspace.add<isobit_line>(batches * count)};
-  };
-  const int64_t width = std::min(
-      limits.group_size, static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(size.columns))));
-  const int64_t stripes = divide_up(size.columns, stripe_columns);
-  return {.first_batch = first.batches,
-          .batches = size.batches,
-          .padded_terms = padded_terms,
-          .keeps_wide = limits.vendor_product ? 1 : 0,
-          .rows = pack(sums.a, first.rows, size.rows),
-          .columns = pack(sums.b, first.columns, size.columns),
-          .sums = workspace.add<double>(size.batches * size.rows * size.columns),
-          .settle_width = width,
-          .settle_stripe = divide_up(divide_up(size.columns, width), stripes)};
-}
-
-// The largest panel that fits the workspace, if that is not a thin one.
-std::optional<Extent> choose_panel(const Product& problem, const Limits& limits) {
-  if (problem.terms == 0 || problem.terms > most_packed_terms) return std::nullopt;
-  const size_t term_bytes = sizeof(float) + (limits.vendor_product ? sizeof(double) : 0);
-  const auto too_large = [&](Extent size) {
-    // In floating point, as a whole problem's sizes may overflow. Each of 7 arrays is padded.
-    const auto line = static_cast<double>(round_up(problem.terms, MULTIPLY_TERMS) * term_bytes +
-                                          sizeof(isobit_line));
-    const double bytes = line * static_cast<double>(size.rows + size.columns) +
-                         sizeof(double) * static_cast<double>(size.rows * size.columns);
-    return bytes * static_cast<double>(size.batches) + 7 * 256 >
-           static_cast<double>(limits.workspace_bytes);
-  };
-  Extent size{problem.batches, problem.rows, problem.columns};
-  while (std::min(size.rows, size.columns) > thin) {
-    if (!too_large(size)) return size;
-    int64_t& longest = size.rows > size.columns ? size.rows : size.columns;
-    int64_t& halved = size.batches > 1 ? size.batches : longest;
-    halved = divide_up(halved, 2);
-  }
-  return std::nullopt;
-}
-
-Step finish_step(const ProductParameters& parameters, const Limits& limits) {
-  const Panel& panel = parameters.panel;
-  const int64_t outputs = panel.batches * panel.rows.count * panel.columns.count;
-  return {
-      {"finish", ISOBIT_NO_DTYPE}, "finish", 0, divide_up(outputs, limits.group_size), parameters};
-}
-
-Step settle_step(const ProductParameters& parameters, const Limits& limits) {
-  const Panel& panel = parameters.panel;
-  const int64_t down =
-      divide_up(panel.rows.count, limits.group_size * SETTLE_ROWS / panel.settle_width);
-  const int64_t across =
-      round_up(divide_up(panel.columns.count, panel.settle_width), panel.settle_stripe);
-  return {{"settle", ISOBIT_NO_DTYPE},   "settle",   0,
-          panel.batches * down * across, parameters, true};
-}
-
-void add_panel(Plan& plan, Dtype dtype, const Sums& sums, Extent first, Extent size,
-               const Limits& limits, bool fast) {
-  plugin::Arena workspace;
-  const ProductParameters parameters{make_panel(sums, first, size, limits, workspace), sums};
-  const Panel& panel = parameters.panel;
-  plan.workspace_bytes = std::max(plan.workspace_bytes, workspace.bytes());
-  const int64_t tile = std::lround(std::sqrt(limits.group_size)) *
-                       (fast || limits.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
-  const int64_t tiles = size.batches * divide_up(size.rows, tile) * divide_up(size.columns, tile);
-  plan.add(limits,
-           {{"pack", dtype}, "pack", 0, panel.rows.groups + panel.columns.groups, parameters});
-  plan.add(limits,
-           {{"multiply", fast ? ISOBIT_F32 : ISOBIT_F64}, "multiply", 0, tiles, parameters});
-  plan.add(limits, fast ? finish_step(parameters, limits) : settle_step(parameters, limits));
-}
-
-}  // namespace
 
 Sums sums_of(const Product& problem) {
   return {.outputs = problem.batches * problem.rows * problem.columns,
@@ -134,25 +26,121 @@ Plan start_plan(const Product& problem) {
   return {.slots = {{{problem.a_input()}, {problem.b_input()}, {bias}}}};
 }
 
-Plan plan_product(const Product& problem, const Limits& limits, bool fast, int64_t chunk) {
+// Few outputs of many terms: the groups share the terms.
+void add_segmented_tiles(Plan& plan, TileParameters parameters, int64_t wanted, const Limits& limits) {
+  const Sums& sums = parameters.product.sums;
+  const int64_t size = round_up(divide_up(sums.terms, wanted), 256);
+  ReduceParameters redo{.team = choose_team(sums.terms, 16, 1, limits),
+                        .estimated = {divide_up(sums.terms, size), size},
+                        .sums = sums};
+  add_segment_redo(plan, {"thin_product", static_cast<Dtype>(sums.folding.dtype)}, redo, limits, [&] {
+    parameters.segments = redo.estimated;
+    parameters.pending = redo.pending;
+    return tiles_step(parameters);
+  });
+}
+
+// False if the marks would not fit the workspace.
+bool add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
+  plugin::Arena workspace;
+  const int64_t batches = batches_of(sums);
+  const auto lines = [&](int64_t side, const Operand& operand, int64_t count) {
+    return PackedLines{.is_columns = side,
+                       .count = count,
+                       .batches = batches,
+                       .are_closer = lines_are_closer(operand) ? 1 : 0,
+                       .lines = workspace.add<Measure>(batches * count)};
+  };
+  const Panel panel{.batches = batches,
+                    .rows = lines(0, sums.a, sums.rows),
+                    .columns = lines(1, sums.b, sums.columns),
+                    .marks = workspace.add<uint8_t>(batches * sums.rows * divide_up(sums.columns, 4))};
+  const TileParameters parameters{{panel, sums}, 0, {1, sums.terms}};
+  // Each segment of each output has an estimate, and each output a long sum.
+  const int64_t segments = std::min({4 * limits.compute_units / tile_count(panel, 64), sums.terms / 1024,
+                                     (limits.workspace_bytes - (1 << 17)) / sums.outputs / 16 - 12});
+  if (sums.outputs <= 4096 && segments > 1) {
+    add_segmented_tiles(plan, parameters, segments, limits);
+    return true;
+  }
+  if (static_cast<int64_t>(workspace.bytes()) > limits.workspace_bytes) return false;
+  plan.workspace_bytes = workspace.bytes();
+  plan.add(limits, tiles_step(parameters));
+  plan.add(limits, redo_step(parameters.product, limits));
+  return true;
+}
+
+// Nothing if each output is better summed by itself.
+std::optional<Plan> plan_matrices(const Product& problem, const Limits& limits, bool fast, const isobit_binding* constants) {
   const Sums sums = sums_of(problem);
   Plan plan = start_plan(problem);
-  const std::optional<Extent> panel = choose_panel(problem, limits);
-  if (!panel) {
-    const bool across = lines_are_closer(problem.columns > thin ? sums.b : sums.a);
-    add_direct_sums(plan, {"thin_product", problem.dtype}, sums, across, limits, chunk);
+  if (constants != nullptr) {
+    plan.constants = {constants[problem.a_input()].memory != nullptr, constants[problem.b_input()].memory != nullptr};
+  }
+  const Route route = choose_route(sums, limits);
+  if (route == Route::direct) return std::nullopt;
+  if (!fast && route == Route::tiles && add_tiles(plan, sums, limits)) return plan;
+  return plan_panels(sums, std::move(plan), limits, fast || route == Route::tiles ? Route::wide : route, fast);
+}
+
+}  // namespace
+
+int64_t tile_count(const Panel& panel, int64_t side) {
+  return panel.batches * divide_up(panel.rows.count, side) * divide_up(panel.columns.count, side);
+}
+
+Step tiles_step(const TileParameters& parameters) {
+  const Sums& sums = parameters.product.sums;
+  return {{"tiles", static_cast<Dtype>(sums.folding.dtype)},
+          sums.b.windowed != 0 ? "window_tiles" : "matrix_tiles",
+          0,
+          tile_count(parameters.product.panel, 64) * parameters.segments.count,
+          parameters};
+}
+
+Step redo_step(const ProductParameters& parameters, const Limits& limits) {
+  return {{"redo", parameters.sums.folding.dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32},
+          "redo",
+          0,
+          tile_count(parameters.panel, 4 * std::lround(std::sqrt(limits.group_size))),
+          parameters,
+          true};
+}
+
+Step finish_step(const ProductParameters& parameters, const Limits& limits) {
+  const Panel& panel = parameters.panel;
+  const int64_t outputs = panel.batches * panel.rows.count * panel.columns.count;
+  return {
+      {"finish", ISOBIT_NO_DTYPE}, "finish", 0, divide_up(outputs, limits.group_size), parameters};
+}
+
+Plan plan_product(const Product& problem, const Limits& limits, bool fast, int64_t chunk,
+                  const isobit_binding* constants) {
+  if (std::optional<Plan> plan = plan_matrices(problem, limits, fast, constants)) return std::move(*plan);
+  const Sums sums = sums_of(problem);
+  Plan plan = start_plan(problem);
+  if (problem.window && problem.terms > 0 && problem.terms <= 256 && problem.columns > thin && limits.f64 && has_short_offsets(sums)) {
+    const int64_t threads = problem.batches * problem.rows * divide_up(problem.columns, WINDOW_SPAN);
+    plan.add(limits, {{"short_windows", problem.dtype}, "short_windows", 0, divide_up(threads, limits.group_size), WindowParameters{threads, sums}});
     return plan;
   }
-  for (int64_t batch = 0; batch < problem.batches; batch += panel->batches) {
-    for (int64_t row = 0; row < problem.rows; row += panel->rows) {
-      for (int64_t column = 0; column < problem.columns; column += panel->columns) {
-        const Extent size{std::min(panel->batches, problem.batches - batch),
-                          std::min(panel->rows, problem.rows - row),
-                          std::min(panel->columns, problem.columns - column)};
-        add_panel(plan, problem.dtype, sums, {batch, row, column}, size, limits, fast);
-      }
-    }
+  const bool across = lines_are_closer(problem.columns > thin ? sums.b : sums.a);
+  add_direct_sums(plan, {"thin_product", problem.dtype}, sums, across, limits, chunk);
+  return plan;
+}
+
+Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk, const isobit_binding* constants) {
+  const Folding& folding = problem.folding;
+  const bool is_plain_f64 = folding.multiplies != 0 && folding.divisor == 1 && folding.dtype == ISOBIT_F64 && folding.out_dtype == ISOBIT_F64;
+  if (is_plain_f64) {
+    if (std::optional<Plan> plan = plan_matrices(problem.product, limits, false, constants)) return std::move(*plan);
   }
+  Sums sums = sums_of(problem.product);
+  sums.folding = folding;
+  Plan plan = start_plan(problem.product);
+  plan.slots[1] = {problem.b_input()};
+  const bool across = lines_are_closer(sums.columns > 1 || folding.multiplies == 0 ? sums.b : sums.a);
+  add_direct_sums(plan, {"fold", ISOBIT_NO_DTYPE}, sums, across, limits, chunk);
   return plan;
 }
 

@@ -38,6 +38,29 @@ bool lines_are_closer(const Operand& operand) {
          std::abs(operand.lines.strides[0]) < std::abs(operand.terms.strides[0]);
 }
 
+void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters, const Limits& limits,
+                      const std::function<Step()>& estimating) {
+  const Sums& sums = parameters.sums;
+  const int64_t terms = sums.terms;
+  const int64_t blocks = divide_up(sums.outputs, limits.group_size / parameters.team.size);
+  // Each of these segments reads all the estimates, so there are fewer.
+  parameters.exact =
+      cut(terms, std::min(divide_up((blocks > 16 ? 16 : 2) * limits.compute_units, blocks), parameters.estimated.count));
+  const bool is_fold = module.file == "fold";
+  const int64_t estimate_bytes = is_fold ? sizeof(Tally) : sizeof(isobit_estimate);
+  const int64_t digits = is_fold ? ISOBIT_FULL_DIGITS : ISOBIT_LONG_DIGITS;
+  plugin::Arena workspace;
+  parameters.estimated.partials =
+      workspace.add<std::byte>(sums.outputs * parameters.estimated.count * estimate_bytes);
+  parameters.exact.partials =
+      workspace.add<int64_t>(sums.outputs * parameters.exact.count * digits);
+  parameters.pending = workspace.add<uint32_t>(sums.outputs);
+  plan.workspace_bytes = workspace.bytes();
+  plan.add(limits, estimating());
+  plan.add(limits, {module, "redo_segments", 0, blocks * parameters.exact.count, parameters, true});
+  if (!limits.groups_meet) plan.add(limits, {module, "finish_segments", 0, blocks, parameters});
+}
+
 void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool across,
                      const Limits& limits, int64_t chunk) {
   const int64_t terms = std::max<int64_t>(sums.terms, 1);
@@ -59,23 +82,9 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
   if (parameters.estimated.count == 1)
     return plan.add(limits, {module, "reduce_whole", 0, blocks, parameters});
 
-  // Each of these segments reads all the estimates, so there are fewer.
-  parameters.exact =
-      cut(terms, std::min(divide_up(limits.compute_units, blocks), parameters.estimated.count));
-  const bool is_fold = module.file == "fold";
-  const int64_t estimate_bytes = is_fold ? sizeof(Tally) : sizeof(isobit_estimate);
-  const int64_t digits = is_fold ? ISOBIT_FULL_DIGITS : ISOBIT_LONG_DIGITS;
-  plugin::Arena workspace;
-  parameters.estimated.partials =
-      workspace.add<std::byte>(sums.outputs * parameters.estimated.count * estimate_bytes);
-  parameters.exact.partials =
-      workspace.add<int64_t>(sums.outputs * parameters.exact.count * digits);
-  parameters.pending = workspace.add<uint32_t>(sums.outputs);
-  plan.workspace_bytes = workspace.bytes();
-  plan.add(limits,
-           {module, "estimate_segments", 0, blocks * parameters.estimated.count, parameters});
-  plan.add(limits, {module, "redo_segments", 0, blocks * parameters.exact.count, parameters, true});
-  if (!limits.groups_meet) plan.add(limits, {module, "finish_segments", 0, blocks, parameters});
+  add_segment_redo(plan, module, parameters, limits, [&] {
+    return Step{module, "estimate_segments", 0, blocks * parameters.estimated.count, parameters};
+  });
 }
 
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk) {
@@ -90,17 +99,6 @@ Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int6
                   .output = {single, problem.output, single}};
   Plan plan;
   add_direct_sums(plan, {"sum", problem.dtype}, sums, lines_are_closer(sums.a), limits, chunk);
-  return plan;
-}
-
-Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk) {
-  Sums sums = sums_of(problem.product);
-  sums.folding = problem.folding;
-  Plan plan = start_plan(problem.product);
-  plan.slots[1] = {problem.b_input()};
-  const bool across =
-      lines_are_closer(sums.columns > 1 || sums.folding.multiplies == 0 ? sums.b : sums.a);
-  add_direct_sums(plan, {"fold", ISOBIT_NO_DTYPE}, sums, across, limits, chunk);
   return plan;
 }
 

@@ -1,6 +1,8 @@
 // The parts that make_plan is built from.
 #pragma once
 
+#include <functional>
+
 #include "plugins/gpu/plan.hpp"
 
 namespace isobit::gpu {
@@ -10,18 +12,19 @@ using plugin::round_up;
 
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits);
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk);
-Plan plan_product(const plugin::Product& problem, const Limits& limits, bool fast, int64_t chunk);
-Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk);
+Plan plan_product(const plugin::Product& problem, const Limits& limits, bool fast, int64_t chunk, const isobit_binding* constants);
+Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk, const isobit_binding* constants);
 Plan plan_scan(const plugin::Scan& problem, const Limits& limits, int64_t chunk);
 Plan plan_sequence(const plugin::Sequence& problem, const Limits& limits, int64_t chunk);
-
-Sums sums_of(const plugin::Product& problem);
-// With no steps yet.
-Plan start_plan(const plugin::Product& problem);
 
 // The steps of kernels/reduce.h. `across` puts neighbouring threads on neighbouring outputs.
 void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool across,
                      const Limits& limits, int64_t chunk);
+
+// The same for parameters.estimated.count segments, of which another step makes the estimates. It
+// asks for that step once it has set where they lie.
+void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters, const Limits& limits,
+                      const std::function<Step()>& estimating);
 
 // A team that leaves each thread about `terms_per_thread`, with at least `side_by_side` teams whose
 // threads alternate.

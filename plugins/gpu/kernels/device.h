@@ -72,6 +72,15 @@ ISOBIT_INLINE void await_earlier_kernels(void) {
 #endif
 }
 
+/* Ends a kernel that has nothing to do, where `condition` is the same in the whole group. It is only
+ * a short cut, since OpenCL drivers copy all that follows a barrier which may be skipped. */
+#ifdef __CUDACC__
+#define MAY_LEAVE_IF(condition) \
+  if (condition) return
+#else
+#define MAY_LEAVE_IF(condition)
+#endif
+
 /* GROUPS_MEET says that a group can read what others of its kernel wrote, with this on both sides
  * of an atomic count. OpenCL 1.2 does not promise that. */
 #if defined(__CUDACC__)
@@ -97,6 +106,13 @@ ISOBIT_INLINE uint32_t count_arrival(GLOBAL uint32_t* count) { return atomic_inc
        GLOBAL uint8_t* b, int64_t b_offset, GLOBAL uint8_t* c, int64_t c_offset,          \
        GLOBAL uint8_t* output, int64_t output_offset, GLOBAL uint8_t* workspace,          \
        int64_t workspace_offset)
+
+/* In place of a file's kernels, in a build that has no use for them. No compiler takes none. */
+#define NO_KERNELS \
+  KERNEL(none, int64_t, 1) {}
+
+/* The threads of a group, as a square. */
+#define SIDE (GROUP >= 256 ? 16 : GROUP >= 64 ? 8 : GROUP >= 16 ? 4 : GROUP >= 4 ? 2 : 1)
 
 /* A kernel's arguments, with the offsets applied. */
 typedef struct Launch {

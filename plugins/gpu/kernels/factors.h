@@ -32,8 +32,8 @@ ISOBIT_INLINE Dot add_product(Dot dot, Factor a, Factor b) {
 ISOBIT_RARE void store_dot(PARAMETER Panel* panel, Launch launch, Place place, Dot dot) {
   const int64_t row = packed_index(&panel->rows, place.batch, place.row);
   const int64_t column = packed_index(&panel->columns, place.batch, place.column);
-  const isobit_line row_line = packed_lines(&panel->rows, launch)[row];
-  const isobit_line column_line = packed_lines(&panel->columns, launch)[column];
+  const isobit_line row_line = measure_of(panel, &panel->rows, launch, 0, row)->line;
+  const isobit_line column_line = measure_of(panel, &panel->columns, launch, 0, column)->line;
   isobit_wide sum = isobit_wide_add(row_line.norm, column_line.norm);
   if (isobit_wide_is_finite(sum)) {
     sum = isobit_fixed_sum(dot, scale_of(row_line) + scale_of(column_line),

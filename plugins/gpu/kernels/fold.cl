@@ -2,7 +2,7 @@
  * are those of b, and any factors those of a. */
 #define PRODUCT true
 #define TERM_BYTES(sums) real_bytes((isobit_dtype)(sums)->folding.dtype)
-#include "plugins/common/fold.h"
+#include "plugins/gpu/kernels/tallies.h"
 #include "plugins/gpu/kernels/task.h"
 
 typedef Tally Estimate;
@@ -79,22 +79,8 @@ ISOBIT_INLINE Tally merge_two(PARAMETER Sums* sums, Tally a, Tally b) {
   return merge_tallies(rule_of(sums), a, b);
 }
 
-/* A round passes two words, so the third ones follow in rounds of their own. The last round of each
- * kind has a reach of 0, and serves as end_rounds. */
-ISOBIT_INLINE Tally merge_team(PARAMETER Sums* sums, LOCAL Exchange* exchange, Team team,
-                               Tally tally) {
-  const int rounds = log2_of(team.size) + 1;
-  ISOBIT_ROLLED for (int step = 0; step < (rule_of(sums) == FOLD_SUM ? 2 : 1) * rounds; ++step) {
-    const bool is_third = step >= rounds;
-    uint64_t first = is_third ? tally.third : tally.first;
-    uint64_t second = tally.second;
-    if (pass_down(exchange, team, team.size >> (step + 1 - (is_third ? rounds : 0)), &first,
-                  &second)) {
-      const Tally other = {is_third ? 0 : first, is_third ? 0 : second, is_third ? first : 0};
-      tally = merge_two(sums, tally, other);
-    }
-  }
-  return tally;
+ISOBIT_INLINE Tally merge_team(PARAMETER Sums* sums, LOCAL Exchange* exchange, Team team, Tally tally) {
+  return merge_team_tallies(exchange, team, rule_of(sums), tally);
 }
 
 ISOBIT_INLINE void store_bits(PARAMETER Sums* sums, Launch launch, Task task, uint64_t bits) {

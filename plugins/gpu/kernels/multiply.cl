@@ -3,7 +3,6 @@
  * terms at a time. There are two stages of those, so that one is filled while the other is used. */
 #include "plugins/gpu/kernels/factors.h"
 
-#define SIDE (GROUP >= 256 ? 16 : GROUP >= 64 ? 8 : GROUP >= 16 ? 4 : GROUP >= 4 ? 2 : 1)
 #define TILE (SIDE * SPAN)
 #define STAGE_PACKS (MULTIPLY_TERMS / PACK_TERMS)
 #define LOADS (2 * TILE * STAGE_PACKS / GROUP)
@@ -43,7 +42,7 @@ ISOBIT_INLINE Load start_load(PARAMETER Panel* panel, Launch launch, Place corne
   const int64_t index =
       packed_index(side, corner.batch, line < side->count ? line : side->count - 1);
   load.source = (GLOBAL const uint8_t*)(packed_terms(panel, side, launch, index) + load.term);
-  load.scale = scale_of(packed_lines(side, launch)[index]);
+  load.scale = scale_of(measure_of(panel, side, launch, 0, index)->line);
   load.pack = load_pack(16, load.source, 0);
   return load;
 }

@@ -2,8 +2,7 @@
  * line's terms side by side, and measures them for the error bound (docs/sums.md). */
 #include <isobit/arithmetic/fixed.h>
 
-#include "plugins/gpu/kernels/panel.h"
-#include "plugins/gpu/kernels/team.h"
+#include "plugins/gpu/kernels/packing.h"
 
 /* A thread stores whole packs, and keeps the loads of this many in flight. */
 #define PACKS_IN_FLIGHT 2
@@ -38,10 +37,14 @@ ISOBIT_INLINE void pack_line(PARAMETER ProductParameters* p, PARAMETER Operand* 
   const int64_t size = team.size;
   const int64_t even_packs = is_even(operand) ? p->sums.terms / PACK_TERMS : 0;
   int64_t at = team.lane;
+  const bool are_packs = TYPE == ISOBIT_F32 && operand->terms.strides[0] == 1 && bytes_to_alignment(line.start) == 0;
   ISOBIT_ROLLED for (; at + (PACKS_IN_FLIGHT - 1) * size < even_packs;
                      at += PACKS_IN_FLIGHT * size) {
     Pack packs[PACKS_IN_FLIGHT];
-    ISOBIT_UNROLLED for (int load = 0; load < PACKS_IN_FLIGHT * PACK_TERMS; ++load) {
+    ISOBIT_UNROLLED for (int step = 0; are_packs && step < PACKS_IN_FLIGHT; ++step) {
+      packs[step] = load_pack(16, line.start, at + step * size);
+    }
+    ISOBIT_UNROLLED for (int load = 0; !are_packs && load < PACKS_IN_FLIGHT * PACK_TERMS; ++load) {
       const int step = load / PACK_TERMS;
       packs[step].words[load % PACK_TERMS] =
           load_even(operand, line, (at + step * size) * PACK_TERMS + load % PACK_TERMS);
@@ -60,30 +63,18 @@ ISOBIT_INLINE void pack_line(PARAMETER ProductParameters* p, PARAMETER Operand* 
   }
 }
 
-/* The first groups take the columns, which are usually strided and take longer. */
 KERNEL(pack, ProductParameters, 4) {
   GROUP_VARIABLE Exchange exchange;
   PARAMETER ProductParameters* p = THE_PARAMETERS;
   PARAMETER Panel* panel = &p->panel;
   const Launch launch = THE_LAUNCH;
-  const bool is_b = launch.group < panel->columns.groups;
-  PARAMETER PackedLines* side = is_b ? &panel->columns : &panel->rows;
-  PARAMETER Operand* operand = is_b ? &p->sums.b : &p->sums.a;
-  const Team team = join_team(side->team.size, side->team.spacing);
-  const int64_t index =
-      (launch.group - (is_b ? 0 : panel->columns.groups)) * teams_per_group(team) + team.index;
-  const int64_t batch = quotient_of(index, side->count);
-
-  Packing packing = {
-      (GLOBAL uint8_t*)packed_terms(panel, side, launch, index),
-      launch.workspace + side->wide + index * panel->padded_terms * (int64_t)sizeof(isobit_wide),
-      panel->keeps_wide != 0, isobit_wide_zero(), ISOBIT_COARSEST_GRAIN};
-  if (batch < side->batches) {
-    const Line line =
-        find_line(&p->sums, operand, is_b ? launch.b : launch.a, panel->first_batch + batch,
-                  side->first + index - batch * side->count);
-    pack_line(p, operand, line, team, &packing);
-  }
+  const Packer packer = find_packer(p, launch);
+  PARAMETER PackedLines* side = packer.is_column ? &panel->columns : &panel->rows;
+  const Team team = packer.team;
+  const int64_t first_term = packer.index * panel->padded_terms;
+  Packing packing = {packer.base + side->terms + 4 * first_term, packer.base + side->wide + 8 * first_term,
+                     panel->keeps_wide != 0, isobit_wide_zero(), ISOBIT_COARSEST_GRAIN};
+  if (packer.is_real) pack_line(p, packer.is_column ? &p->sums.b : &p->sums.a, packer.line, team, &packing);
   ISOBIT_ROLLED for (int reach = team.size / 2; reach > 0; reach /= 2) {
     uint64_t squares = isobit_bits_of_wide(packing.squares);
     uint64_t grain = (uint64_t)(int64_t)packing.grain;
@@ -92,12 +83,10 @@ KERNEL(pack, ProductParameters, 4) {
       packing.grain = isobit_min(packing.grain, (int)(int64_t)grain);
     }
   }
-  if (team.lane == 0 && batch < side->batches) {
-    const isobit_line line = isobit_line_of(packing.squares, packing.grain);
+  if (team.lane != 0 || !packer.is_real) return;
+  Measure measure = {isobit_line_of(packing.squares, packing.grain), 0};
 #ifdef ISOBIT_NO_F64
-    packed_lines(side, launch)[index] = isobit_fixed_line(line);
-#else
-    packed_lines(side, launch)[index] = line;
+  measure.line = isobit_fixed_line(measure.line);
 #endif
-  }
+  ((GLOBAL Measure*)(packer.base + side->lines))[packer.index] = measure;
 }

@@ -96,43 +96,4 @@ typedef struct RowsParameters {
   Rows rows;
 } RowsParameters;
 
-/* The part of one operand that a panel of the product needs, packed into the workspace. */
-typedef struct PackedLines {
-  int64_t first;
-  int64_t count;
-  int64_t batches; /* 1 if the whole batch shares them. */
-  int64_t groups;  /* That pack them. */
-  TeamShape team;
-  int64_t singles; /* In the workspace: the terms as f32. */
-  int64_t wide;    /* In the workspace: the terms as f64, if the panel keeps them. */
-  int64_t lines;   /* In the workspace: their measures. */
-} PackedLines;
-
-/* A thread of `multiply` holds this many rows and columns of sums. */
-#define MULTIPLY_SPAN 8
-#define FIXED_MULTIPLY_SPAN 4
-/* The terms of a packed line are padded with zeros to a multiple of this. */
-#define MULTIPLY_TERMS 8
-/* The packed terms in 16 bytes. */
-#define PACK_TERMS 4
-/* A thread of `settle` takes this many outputs, down one column. */
-#define SETTLE_ROWS 8
-
-typedef struct Panel {
-  int64_t first_batch;
-  int64_t batches;
-  int64_t padded_terms;
-  int64_t keeps_wide; /* For a vendor's product in f64. */
-  PackedLines rows;
-  PackedLines columns;
-  int64_t sums;          /* In the workspace, by batch, row and column. */
-  int64_t settle_width;  /* The columns that a group of `settle` takes, a power of two. */
-  int64_t settle_stripe; /* How many such groups lie side by side before the next ones down. */
-} Panel;
-
-typedef struct ProductParameters {
-  Panel panel;
-  Sums sums;
-} ProductParameters;
-
 #endif

@@ -6,7 +6,9 @@
 #include "plugins/gpu/kernels/elements.h"
 #include "plugins/gpu/kernels/team.h"
 
-#ifndef ISOBIT_NO_F64
+#ifdef ISOBIT_NO_F64
+NO_KERNELS
+#else
 
 /* A copy of each step for each element would take an OpenCL driver many seconds to build. */
 #ifdef __CUDACC__
@@ -101,7 +103,7 @@ ISOBIT_RARE uint32_t redo_total(isobit_dtype dtype, GLOBAL const uint8_t* x, int
 /* The sum of the powers of x - amount, or else the mean of that or its squares. */
 ISOBIT_INLINE float total(LOCAL Exchange* exchange, Row row, isobit_estimate estimate, int terms,
                           float amount) {
-  estimate = merge_estimates(exchange, row.team, estimate, terms == TERMS_GIVEN);
+  estimate = merge_estimates(exchange, row.team, estimate, terms != TERMS_SQUARES);
   uint32_t bits = 0;
   if (row.team.lane == 0 && row.length > 0 &&
       !isobit_decide(ISOBIT_F32, estimate, terms == TERMS_POWERS ? 1 : (uint64_t)row.length,
@@ -136,12 +138,17 @@ KERNEL(softmax, RowsParameters, 3) {
   end_rounds(row.team);
   most = isobit_f32_of_bits((uint32_t)leaders_word(&exchange, row.team, isobit_bits_of_f32(most)));
   double sum = 0;
+  uint32_t least = ~0u; /* The bits, less one, of the least power that is not zero. */
   EACH_HELD(at) {
     if (!holds(row, at)) break;
     values[at] = power(values[at] - most);
     sum += values[at];
+    const uint32_t below = isobit_bits_of_f32(values[at]) - 1;
+    least = below < least ? below : least;
   }
-  const float divisor = total(&exchange, row, estimate_of_rising(sum), TERMS_POWERS, most);
+  /* Multiples of 2^-48 add up exactly below 32, and their sum is often a tie. */
+  const bool is_exact = least >= (127u - 25) << 23;
+  const float divisor = total(&exchange, row, is_exact ? isobit_estimate_of(sum) : estimate_of_rising(sum), TERMS_POWERS, most);
   EACH_HELD(at) if (holds(row, at)) values[at] = quotient(values[at], divisor);
   store_row(row, values);
 }

@@ -12,11 +12,16 @@ KERNEL(sum_segments, ScanParameters, 2) {
               item_of(launch));
 }
 
-KERNEL(add_up, ScanParameters, 2) {
+KERNEL(add_within, ScanParameters, 2) {
+  const Launch launch = THE_LAUNCH;
+  add_up_segments(THE_PARAMETERS, (GLOBAL int64_t*)launch.workspace, false, item_of(launch));
+}
+
+KERNEL(add_across, ScanParameters, 2) {
   PARAMETER ScanParameters* p = THE_PARAMETERS;
   const Launch launch = THE_LAUNCH;
   if (item_of(launch) >= p->lines * p->words) return;
-  add_up_segments(p, (GLOBAL int64_t*)launch.workspace, item_of(launch));
+  add_up_segments(p, (GLOBAL int64_t*)launch.workspace, true, item_of(launch));
 }
 
 KERNEL(write_segments, ScanParameters, 2) {

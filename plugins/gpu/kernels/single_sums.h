@@ -10,6 +10,13 @@
 #define PER_PACK (TYPE == ISOBIT_F32 ? 4 : 8)
 #define MOST_AT_ONCE (IN_FLIGHT * PER_PACK)
 
+/* More would take an OpenCL driver many seconds to build. */
+#ifdef __CUDACC__
+#define REDONE_AT_ONCE (2 * IN_FLIGHT)
+#else
+#define REDONE_AT_ONCE 1
+#endif
+
 typedef isobit_estimate Estimate;
 typedef isobit_long_sum LongSum;
 #define LONG_DIGITS ISOBIT_LONG_DIGITS
@@ -71,6 +78,26 @@ ISOBIT_INLINE int64_t estimate_packs(Task task, isobit_estimate* estimate) {
   return aligned + count * PER_PACK;
 }
 
+/* The same for the products of two dense lines that start on a pack. */
+ISOBIT_INLINE int64_t estimate_pack_products(Task task, isobit_estimate* estimate) {
+  const int bytes = bytes_of(TYPE);
+  const int64_t size = task.team.size;
+  const int64_t end = task.end / PER_PACK;
+  ISOBIT_ROLLED for (int64_t at = task.begin / PER_PACK + task.team.lane; at < end; at += IN_FLIGHT * size) {
+    Pack a[IN_FLIGHT];
+    Pack b[IN_FLIGHT];
+    ISOBIT_UNROLLED for (int step = 0; step < IN_FLIGHT; ++step) {
+      a[step] = at + step * size < end ? load_pack(16, task.a.start, at + step * size) : empty_pack();
+      b[step] = at + step * size < end ? load_pack(16, task.b.start, at + step * size) : empty_pack();
+    }
+    ISOBIT_UNROLLED for (int term = 0; term < MOST_AT_ONCE; ++term) {
+      *estimate = isobit_estimate_add(*estimate, term_of((uint32_t)element_of(bytes, &a[term / PER_PACK], term % PER_PACK),
+                                                         (uint32_t)element_of(bytes, &b[term / PER_PACK], term % PER_PACK)));
+    }
+  }
+  return end * PER_PACK;
+}
+
 ISOBIT_INLINE isobit_estimate estimate_terms(PARAMETER Sums* sums, Launch launch, Task task) {
   isobit_estimate estimate = isobit_estimate_of(
       adds_bias(sums, task) ? load_bias(sums, launch, task.place) : isobit_wide_zero());
@@ -78,6 +105,12 @@ ISOBIT_INLINE isobit_estimate estimate_terms(PARAMETER Sums* sums, Launch launch
   const bool even = is_even(&sums->a) && (!PRODUCT || is_even(&sums->b));
   const bool packs = !PRODUCT && even && sums->a.terms.strides[0] == 1;
   int64_t at = (packs ? estimate_packs(task, &estimate) : task.begin) + task.team.lane;
+#if PRODUCT && GROUP >= 256 && !defined(ISOBIT_NO_F64)
+  if (even && sums->a.terms.strides[0] == 1 && sums->b.terms.strides[0] == 1 &&
+      bytes_to_alignment(task.a.start) == 0 && bytes_to_alignment(task.b.start) == 0) {
+    at = estimate_pack_products(task, &estimate) + task.team.lane;
+  }
+#endif
   ISOBIT_ROLLED for (; even && at + (2 * IN_FLIGHT - 1) * size < task.end;
                      at += size * 2 * IN_FLIGHT) {
     uint32_t a[2 * IN_FLIGHT];
@@ -118,9 +151,16 @@ ISOBIT_INLINE isobit_exact_sum sum_exactly(PARAMETER Sums* sums, Launch launch, 
                                            isobit_long_sum* overflow) {
   isobit_exact_sum sum = isobit_exact_zero();
   if (open && adds_bias(sums, task)) sum.high = load_bias(sums, launch, task.place);
-  ISOBIT_ROLLED for (int64_t at = task.begin + task.team.lane; open && at < task.end;
-                     at += task.team.size) {
-    isobit_exact_add(&sum, overflow, term_at(sums, task, at));
+  ISOBIT_ROLLED for (int64_t first = task.begin + task.team.lane; open && first < task.end;
+                     first += REDONE_AT_ONCE * task.team.size) {
+    uint32_t a[REDONE_AT_ONCE];
+    uint32_t b[REDONE_AT_ONCE];
+    ISOBIT_UNROLLED for (int step = 0; step < REDONE_AT_ONCE; ++step) {
+      const int64_t at = first + step * task.team.size;
+      a[step] = at < task.end ? load_term(sums, &sums->a, task.a, at) : 0;
+      b[step] = at < task.end && PRODUCT ? load_term(sums, &sums->b, task.b, at) : 0;
+    }
+    ISOBIT_UNROLLED for (int step = 0; step < REDONE_AT_ONCE; ++step) isobit_exact_add(&sum, overflow, term_of(a[step], b[step]));
   }
   /* Teams of one have nothing to merge. */
   if (!any_in_group(exchange, open)) task.team.size = 1;

@@ -1,5 +1,5 @@
 /* sum and mean. */
-#define PRODUCT false
+#define PRODUCT 0
 #include "plugins/gpu/kernels/single_sums.h"
 /* After the sums. */
 #include "plugins/gpu/kernels/reduce.h"

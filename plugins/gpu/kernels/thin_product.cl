@@ -1,5 +1,5 @@
 /* matmul and conv2d with so few rows or columns that packing would not pay. */
-#define PRODUCT true
+#define PRODUCT 1
 #include "plugins/gpu/kernels/single_sums.h"
 /* After the sums. */
 #include "plugins/gpu/kernels/reduce.h"

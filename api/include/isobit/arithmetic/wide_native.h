@@ -48,13 +48,13 @@ ISOBIT_INLINE isobit_wide isobit_widen(isobit_dtype dtype, uint32_t bits) {
   return (double)isobit_to_single(dtype, bits);
 }
 
-ISOBIT_RARE uint32_t isobit_narrow_in_integers(isobit_dtype dtype, isobit_wide x) {
-  return (uint32_t)isobit_convert(ISOBIT_F64, dtype, isobit_bits_of_wide(x));
-}
-
+/* A narrower type goes by way of f32 rounded to odd. */
 ISOBIT_INLINE uint32_t isobit_narrow(isobit_dtype dtype, isobit_wide x) {
-  if (dtype == ISOBIT_F32) return isobit_from_single(ISOBIT_F32, (float)x);
-  return isobit_narrow_in_integers(dtype, x);
+  const float nearest = (float)x;
+  if (dtype == ISOBIT_F32) return isobit_from_single(ISOBIT_F32, nearest);
+  const uint32_t above = fabs(x) < fabs((double)nearest) ? 1 : 0;
+  const float odd = isobit_f32_of_bits((isobit_bits_of_f32(nearest) - above) | (nearest != x ? 1 : 0));
+  return dtype == ISOBIT_F16 ? isobit_from_single(ISOBIT_F16, odd) : isobit_from_single(ISOBIT_BF16, odd);
 }
 
 #endif

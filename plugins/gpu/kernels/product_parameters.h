@@ -1,0 +1,87 @@
+/* What the launch plans tell the kernels of matmul and conv2d, by the rules of parameters.h. */
+#ifndef ISOBIT_PLUGINS_GPU_PRODUCT_PARAMETERS_H
+#define ISOBIT_PLUGINS_GPU_PRODUCT_PARAMETERS_H
+
+#include <isobit/arithmetic/estimate.h>
+
+#include "plugins/common/moduli.h"
+#include "plugins/gpu/kernels/parameters.h"
+
+/* A line's norm is line.norm * 2^exponent. That is 0 but for f64. */
+typedef struct Measure {
+  isobit_line line;
+  int64_t exponent;
+} Measure;
+
+/* The rows or the columns that a panel of the product needs. Once packed, their arrays lie at these
+ * places in the slot a or b. */
+typedef struct PackedLines {
+  int64_t is_columns;
+  int64_t first;
+  int64_t count;
+  int64_t batches;    /* 1 if the whole batch shares them. */
+  int64_t are_closer; /* Than their terms, where they are read after the first step. */
+  int64_t groups;     /* That pack them. */
+  TeamShape team;
+  int64_t terms; /* As f32, or f64 if the inputs are. */
+  int64_t wide;  /* The terms as f64, if the panel keeps them. */
+  int64_t lines; /* Their measures; in the workspace if the panel is not packed. */
+  int64_t padded_count;
+  int64_t residues; /* By modulus, batch, padded line and term. */
+  int64_t certificates;
+} PackedLines;
+
+/* A thread of `multiply` holds this many rows and columns of sums. */
+#define MULTIPLY_SPAN 8
+#define FIXED_MULTIPLY_SPAN 4
+/* The terms of a packed line are padded with zeros to a multiple of this. */
+#define MULTIPLY_TERMS 8
+/* The packed terms in 16 bytes. */
+#define PACK_TERMS 4
+/* The terms whose residues a thread takes at once. */
+#define RESIDUE_RUN 8
+/* The outputs of a thread of `short_windows`. */
+#define WINDOW_SPAN 6
+
+typedef struct Panel {
+  int64_t first_batch;
+  int64_t batches;
+  int64_t padded_terms;
+  int64_t is_packed;
+  int64_t keeps_wide;  /* For a vendor's product in f64. */
+  int64_t is_all_open; /* So there are no marks. */
+  PackedLines rows;
+  PackedLines columns;
+  /* In the workspace, by batch, row and column. Those of residues come by segment and modulus
+   * first, and have padded rows and columns. */
+  int64_t sums;
+  int64_t marks; /* In the workspace: a byte for each four outputs of a row. */
+  int64_t calm; /* In the workspace: a word. */
+} Panel;
+
+typedef struct ProductParameters {
+  Panel panel;
+  Sums sums;
+} ProductParameters;
+
+typedef struct TileParameters {
+  ProductParameters product;
+  int64_t follows; /* It takes only what earlier steps marked. */
+  Segments segments;
+  int64_t pending; /* As in ReduceParameters. */
+} TileParameters;
+
+typedef struct WindowParameters {
+  int64_t threads;
+  Sums sums;
+} WindowParameters;
+
+typedef struct ResidueParameters {
+  ProductParameters product;
+  Moduli moduli;
+  int64_t segments;
+  int64_t takes_columns; /* These two are for take_residues. */
+  TeamShape team;
+} ResidueParameters;
+
+#endif

@@ -1,0 +1,180 @@
+/* The steps of a product by residues, around the products of i8 matrices (docs/residues.md). TYPE is
+ * that of the packed lines. */
+#include "plugins/gpu/kernels/deciding.h"
+#include "plugins/gpu/kernels/team.h"
+
+#ifdef ISOBIT_NO_F64
+NO_KERNELS
+#else
+
+#include "plugins/common/residues.h"
+
+#define IS_LONG (TYPE == ISOBIT_F64)
+#define PER_PACK (IS_LONG ? 2 : 4)
+
+/* A team takes a line of the side that the output's slot holds. */
+KERNEL(take_residues, ResidueParameters, 4) {
+  GROUP_VARIABLE Exchange exchange;
+  PARAMETER ResidueParameters* p = THE_PARAMETERS;
+  PARAMETER Panel* panel = &p->product.panel;
+  const Launch launch = THE_LAUNCH;
+  PARAMETER PackedLines* side = p->takes_columns != 0 ? &panel->columns : &panel->rows;
+  const Team team = join_team(p->team.size, 1);
+  const int64_t index = launch.group * teams_per_group(team) + team.index;
+  const int64_t batch = quotient_of(index, side->count);
+  const bool is_real = batch < side->batches;
+  await_earlier_kernels();
+  const Measure measure = ((GLOBAL const Measure*)(launch.output + side->lines))[is_real ? index : 0];
+  const double norm = measure.line.norm;
+  const bool is_plain = norm > 0 && isobit_wide_is_finite(norm);
+  const int scale = is_plain ? scale_for(&p->moduli, norm) : 0;
+  const double unit = isobit_wide_power(-(int)measure.exponent);
+  Certificate line = {0, 0, is_plain ? scale - measure.exponent : 0};
+
+  GLOBAL const uint8_t* terms = launch.output + side->terms + index * panel->padded_terms * bytes_of(TYPE);
+  GLOBAL uint8_t* residues = launch.output + side->residues +
+                             (index + batch * (side->padded_count - side->count)) * panel->padded_terms;
+  const int64_t plane = side->batches * side->padded_count * panel->padded_terms;
+  const int runs = is_real ? (int)(panel->padded_terms / RESIDUE_RUN) : 0;
+  ISOBIT_ROLLED for (int run = team.lane; run < runs; run += team.size) {
+    Pack packs[RESIDUE_RUN / PER_PACK];
+    ISOBIT_UNROLLED for (int at = 0; at < RESIDUE_RUN / PER_PACK; ++at) {
+      packs[at] = load_pack(16, terms, run * (RESIDUE_RUN / PER_PACK) + at);
+    }
+    Whole wholes[RESIDUE_RUN];
+    EACH_OF(RESIDUE_RUN, at) {
+      const double x = isobit_wide_of_bits(word_of(TYPE, element_of(bytes_of(TYPE), &packs[at / PER_PACK], at % PER_PACK)));
+      /* In one step if the factor allows, so that nothing underflows on the way. */
+      const bool is_split = IS_LONG && (line.scale < -1000 || line.scale > 1000);
+      const double scaled = is_split ? x * unit * isobit_wide_power(scale) : x * isobit_wide_power((int)line.scale);
+      wholes[at] = round_scaled(IS_LONG, x, scaled, &line);
+    }
+    ISOBIT_ROLLED for (int at = 0; at < (int)p->moduli.count; ++at) {
+      PARAMETER Modulus* modulus = &p->moduli.each[at];
+      const Pack bytes = {{residues_of(modulus, IS_LONG, wholes), residues_of(modulus, IS_LONG, wholes + 4), 0, 0}};
+      store_pack(RESIDUE_RUN, residues + at * plane, run, bytes);
+    }
+  }
+  ISOBIT_ROLLED for (int reach = team.size / 2; reach > 0; reach /= 2) {
+    uint64_t largest = isobit_bits_of_wide(line.largest);
+    uint64_t dropped = isobit_bits_of_wide(line.dropped);
+    if (pass_down(&exchange, team, reach, &largest, &dropped)) {
+      line.largest = fmax(line.largest, isobit_wide_of_bits(largest));
+      line.dropped += isobit_wide_of_bits(dropped);
+    }
+  }
+  if (team.lane != 0 || !is_real) return;
+  line.largest = is_plain ? line.largest + 0.5 : norm == 0 ? 0 : 1;
+  if (!is_plain) line.dropped = norm;
+  ((GLOBAL Certificate*)(launch.output + side->certificates))[index] = line;
+}
+
+/* The sums of one segment and modulus. */
+ISOBIT_INLINE int64_t plane_of_sums(PARAMETER Panel* panel) {
+  return panel->batches * panel->rows.padded_count * panel->columns.padded_count;
+}
+
+ISOBIT_INLINE GLOBAL uint8_t* sums_at(PARAMETER Panel* panel, Launch launch, Place place) {
+  return launch.workspace + panel->sums +
+         4 * ((place.batch * panel->rows.padded_count + place.row) * panel->columns.padded_count + place.column);
+}
+
+ISOBIT_INLINE GLOBAL const signed char* residues_at(PARAMETER Panel* panel, PARAMETER PackedLines* side,
+                                                    Launch launch, int64_t modulus, int64_t batch, int64_t line) {
+  const int64_t matrix = modulus * side->batches + (side->batches == 1 ? 0 : batch);
+  return (GLOBAL const signed char*)(base_of(side, launch) + side->residues) +
+         (matrix * side->padded_count + line) * panel->padded_terms;
+}
+
+/* Stands in for a vendor's product where there is none, and is not meant to be quick. */
+KERNEL(multiply_residues, ResidueParameters, 4) {
+  PARAMETER ResidueParameters* p = THE_PARAMETERS;
+  PARAMETER Panel* panel = &p->product.panel;
+  const Launch launch = THE_LAUNCH;
+  const Place place = place_of(launch.group * GROUP + thread_index(), panel->rows.count, panel->columns.count);
+  if (place.batch >= panel->batches) return;
+  ISOBIT_ROLLED for (int64_t plane = 0; plane < p->segments * p->moduli.count; ++plane) {
+    const int64_t segment = quotient_of(plane, p->moduli.count);
+    const int64_t modulus = plane - segment * p->moduli.count;
+    GLOBAL const signed char* a = residues_at(panel, &panel->rows, launch, modulus, place.batch, place.row);
+    GLOBAL const signed char* b = residues_at(panel, &panel->columns, launch, modulus, place.batch, place.column);
+    const int64_t end = segment + 1 < p->segments ? (segment + 1) * MOST_RESIDUE_TERMS : panel->padded_terms;
+    int32_t sum = 0;
+    for (int64_t at = segment * MOST_RESIDUE_TERMS; at < end; ++at) sum += a[at] * b[at];
+    store_element(4, sums_at(panel, launch, place), plane * plane_of_sums(panel), (uint32_t)sum);
+  }
+}
+
+/* The loads of so many moduli are in flight at once. */
+#define MODULI_AT_ONCE 5
+
+ISOBIT_INLINE Pack add_segments(PARAMETER ResidueParameters* p, GLOBAL const uint8_t* sums, int modulus, Pack total) {
+  PARAMETER Modulus* each = &p->moduli.each[modulus];
+  ISOBIT_ROLLED for (int64_t segment = 1; segment < p->segments; ++segment) {
+    const Pack more = load_pack(16, sums, (segment * p->moduli.count + modulus) * (plane_of_sums(&p->product.panel) / 4));
+    ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) {
+      total.words[at] = (uint32_t)(shrink_sum(each, (int32_t)total.words[at]) + shrink_sum(each, (int32_t)more.words[at]));
+    }
+  }
+  return total;
+}
+
+/* `count`, of pieces, is a constant. */
+ISOBIT_INLINE void rebuild_four(PARAMETER ResidueParameters* p, Launch launch, int count) {
+  PARAMETER Panel* panel = &p->product.panel;
+  const Place place = place_of_four(panel, launch);
+  const uint32_t wanted = outputs_at(panel, place);
+  if (wanted == 0) return;
+  GLOBAL const uint8_t* sums = sums_at(panel, launch, place);
+  const int moduli = (int)p->moduli.count;
+  double pieces[4][MOST_PIECES] = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
+  ISOBIT_ROLLED for (int first = 0; first < moduli; first += MODULI_AT_ONCE) {
+    Pack packs[MODULI_AT_ONCE];
+    EACH_OF(MODULI_AT_ONCE, step) {
+      packs[step] = first + step < moduli ? load_pack(16, sums, (first + step) * (plane_of_sums(panel) / 4)) : empty_pack();
+    }
+    EACH_OF(MODULI_AT_ONCE, step) {
+      if (first + step >= moduli) break;
+      PARAMETER Modulus* modulus = &p->moduli.each[first + step];
+      const Pack total = add_segments(p, sums, first + step, packs[step]);
+      EACH_OF(4, at) add_share(modulus, shrink_sum(modulus, (int32_t)total.words[at]), count, pieces[at]);
+    }
+  }
+  const Certificate row = ((GLOBAL const Certificate*)(launch.a + panel->rows.certificates))[packed_index(&panel->rows, place.batch, place.row)];
+  GLOBAL const Certificate* columns = (GLOBAL const Certificate*)(launch.b + panel->columns.certificates) +
+                                      packed_index(&panel->columns, place.batch, place.column);
+  isobit_estimate estimates[4];
+  uint32_t open = 0;
+  EACH_OF(4, at) {
+    const bool is_real = (wanted >> at & 1) != 0;
+    const Certificate column = columns[is_real ? at : 0];
+    const isobit_pair_sum sum = rebuild_sum(&p->moduli, count, pieces[at], row, column);
+    const int exponent = -(int)(row.scale + column.scale);
+    const bool is_nan = sum.lost != sum.lost;
+    const Place own = {place.batch, place.row, place.column + at};
+    if (!IS_LONG) {
+      estimates[at].sum = is_nan ? sum.lost : sum.high * isobit_wide_power(exponent);
+      estimates[at].error = (sum.lost + fabs(sum.low)) * isobit_wide_power(exponent + 53);
+      /* An infinite bias must not hide an infinite line. */
+      if (is_real && !is_nan && !isobit_wide_is_finite(sum.lost)) open |= 1u << at;
+    } else if (is_real && is_nan) {
+      store_result(&p->product, launch, own, isobit_nan(ISOBIT_F64));
+    } else if (is_real && !decide_scaled(&p->product, launch, own, sum, exponent)) {
+      open |= 1u << at;
+    }
+  }
+  if (!IS_LONG) open |= decide_four(&p->product, launch, place, estimates, wanted & ~open);
+  *marks_at(panel, launch, place) = (uint8_t)open;
+  if (open == 15) lower_to(calm_of(panel, launch), 0);
+}
+
+KERNEL(rebuild, ResidueParameters, IS_LONG ? 3 : 4) {
+  const Launch launch = THE_LAUNCH;
+  let_next_kernel_start();
+#ifdef __CUDACC__
+  if (!IS_LONG && THE_PARAMETERS->moduli.pieces == 2) return rebuild_four(THE_PARAMETERS, launch, 2);
+#endif
+  rebuild_four(THE_PARAMETERS, launch, IS_LONG ? 4 : 3);
+}
+
+#endif

@@ -51,7 +51,7 @@ class RealTensor {
   void read_into(const Walk& walk, int64_t first, int64_t count, Real* target) const;
   // Points into the tensor where it can, and otherwise fills `staging`.
   const Real* read(const Walk& walk, int64_t first, int64_t count, Real* staging) const;
-  // Rounds, and makes NaN canonical.
+  // Rounds, and makes NaN canonical. Not for f64, whose outputs come as bits.
   void write(const Walk& walk, int64_t first, int64_t count, const Real* values) const;
   void write_bits(int64_t offset, uint64_t bits) const {
     if (bytes_ == 2) {

@@ -152,7 +152,8 @@ HWY_NOINLINE void add_one_by_one(const double* a, const double* b, int64_t count
     isobit_full_add_product(&sum, isobit_bits_of_wide(a[at]), isobit_bits_of_wide(b[at]));
 }
 
-// Each product is its rounded value and that rounding's error, unless it is near the range's ends.
+// Each product is its rounded value and that rounding's error. Slices over a wider range than this
+// would take longer than the full sum.
 void add_doubles_exactly(const double* a, const double* b, int64_t count, isobit_full_sum& sum) {
   Slicer slicer;
   while (HWY_NATIVE_FMA && count >= Slicer::step) {
@@ -164,8 +165,8 @@ void add_doubles_exactly(const double* a, const double* b, int64_t count, isobit
       const DoubleVector y = hn::LoadU(Doubles(), b + at);
       const DoubleVector product = x * y;
       const auto is_whole =
-          hn::Or(hn::Abs(product) > wide(0x1p-800), hn::Or(x == wide(0), y == wide(0)));
-      const bool fits = hn::AllTrue(Doubles(), hn::And(is_whole, hn::Abs(product) < wide(0x1p900)));
+          hn::Or(hn::Abs(product) > wide(0x1p-250), hn::Or(x == wide(0), y == wide(0)));
+      const bool fits = hn::AllTrue(Doubles(), hn::And(is_whole, hn::Abs(product) < wide(0x1p250)));
       if (HWY_UNLIKELY(!fits)) add_one_by_one(a + at, b + at, double_lanes, sum);
       hn::Store(fits ? hn::MulSub(x, y, product) : wide(0), Doubles(), errors.data() + at);
       return fits ? product : wide(0);

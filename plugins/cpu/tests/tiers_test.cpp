@@ -93,7 +93,7 @@ TEST_CASE("offset sums leave open what lies under their error", "[cpu]") {
 
 TEST_CASE("slices add terms of the whole range exactly", "[cpu]") {
   for (const Sizes sizes : shapes) check_product<float>(open(), sizes, 240, 0x1p-149F);
-  check_product<double>(open(), {9, 700, 20}, 600, 0x1p-700);
+  check_product<double>(open(), {9, 700, 20}, 200, 0x1p-240);
 }
 
 TEST_CASE("f64 products that overflow or underflow still cancel", "[cpu]") {
@@ -131,6 +131,17 @@ TEST_CASE("residues are right in panels, and with constant operands", "[cpu]") {
   }
 }
 
+TEST_CASE("a fast bf16 product keeps subnormal sums, which AMX would flush", "[cpu]") {
+  const Device device = open();
+  for (const float value : {0x1p-56F, 0x1p-70F}) {
+    const std::vector<float> values(64 * 64, value);
+    const Tensor x =
+        run("cast", {device.upload(std::span(values), {64, 64})}, {.out_dtype = ISOBIT_BF16});
+    const Tensor product = run("matmul", {x, x}, {.mode = ISOBIT_FAST, .out_dtype = ISOBIT_F32});
+    CHECK(product.to_vector<float>() == std::vector(values.size(), 64 * value * value));
+  }
+}
+
 TEST_CASE("sums along a leading axis are redone in strips and segments", "[cpu]") {
   for (const Sizes sizes : {Sizes{1, 600, 150}, Sizes{1, 9000, 20}}) {
     const Cancelling<float> sums(sizes, 240, 0x1p-149F);
@@ -141,7 +152,7 @@ TEST_CASE("sums along a leading axis are redone in strips and segments", "[cpu]"
 }
 
 TEST_CASE("a slice holds its most terms at their largest", "[cpu]") {
-  // Adding in any order leaves the error bound far above the sum.
+  // The smaller terms fill the bits below the others, and the estimate cannot see the last one.
   std::vector<float> terms(4096, 0x1.fffffep0F);
   std::fill_n(terms.begin() + 2048, 2048, -terms[0]);
   for (size_t at = 0; at < 2048; at += 64) {

@@ -32,7 +32,7 @@ class PanelPlanner {
         padded_terms_(round_up(sums.terms, by_residues_ ? 128 : MULTIPLY_TERMS)),
         segments_(divide_up(padded_terms_, MOST_RESIDUE_TERMS)) {
     if (!by_residues_) return;
-    const int64_t count = plugin::moduli_needed(dtype_, static_cast<Dtype>(sums.folding.out_dtype), sums.terms);
+    const int64_t count = moduli_for(sums);
     moduli_ = plugin::make_moduli(dtype_, count, sums.terms);
   }
 
@@ -42,15 +42,16 @@ class PanelPlanner {
     if (!size) return std::nullopt;
     for (const int side : {0, 1}) {
       const bool is_whole = side == 0 ? size->rows == whole.rows : size->columns == whole.columns;
-      is_kept_[side] = plan_.constants[side] && is_whole && (size->batches == whole.batches || is_shared(side));
+      is_kept_[side] =
+          plan_.constants[side] && is_whole && (size->batches == whole.batches || is_shared(side));
     }
     // The columns stay packed while the rows go by.
     for (int64_t batch = 0; batch < whole.batches; batch += size->batches) {
       for (int64_t column = 0; column < whole.columns; column += size->columns) {
         for (int64_t row = 0; row < whole.rows; row += size->rows) {
-          add_panel({batch, row, column},
-                    {std::min(size->batches, whole.batches - batch), std::min(size->rows, whole.rows - row),
-                     std::min(size->columns, whole.columns - column)});
+          add_panel({batch, row, column}, {std::min(size->batches, whole.batches - batch),
+                                           std::min(size->rows, whole.rows - row),
+                                           std::min(size->columns, whole.columns - column)});
         }
       }
     }
@@ -62,7 +63,9 @@ class PanelPlanner {
   [[nodiscard]] bool is_shared(int side) const {
     return operand(side).batch.rank == 1 && operand(side).batch.strides[0] == 0;
   }
-  [[nodiscard]] int64_t padded(int64_t lines) const { return by_residues_ ? round_up(lines, 16) : lines; }
+  [[nodiscard]] int64_t padded(int64_t lines) const {
+    return by_residues_ ? round_up(lines, 16) : lines;
+  }
   [[nodiscard]] int64_t sum_bytes() const {
     return by_residues_ ? 4 * moduli_.count * segments_ : dtype_ == ISOBIT_F64 ? 0 : 8;
   }
@@ -70,22 +73,28 @@ class PanelPlanner {
   // The largest panel that fits the workspace, if that is not a thin one.
   [[nodiscard]] std::optional<Extent> choose_size(Extent size) const {
     const auto line_bytes = static_cast<double>(
-        padded_terms_ * (element_bytes(packed_dtype_) + (keeps_wide_ ? 8 : 0) + moduli_.count) + sizeof(Measure) + sizeof(Certificate));
+        padded_terms_ * (element_bytes(packed_dtype_) + (keeps_wide_ ? 8 : 0) + moduli_.count) +
+        sizeof(Measure) + (by_residues_ ? sizeof(Certificate) + sizeof(Roundings) : 0));
     while (std::min(size.rows, size.columns) > thin) {
-      // In floating point, as a whole problem's sizes may overflow. Each of 13 arrays is padded.
+      // In floating point, as a whole problem's sizes may overflow. Each of 15 arrays is padded.
       const auto rows = static_cast<double>(padded(size.rows));
       const auto columns = static_cast<double>(padded(size.columns));
-      const double bytes = line_bytes * (rows + columns) + static_cast<double>(sum_bytes() + 1) * rows * columns;
-      if (bytes * static_cast<double>(size.batches) + 13 * 256 <= static_cast<double>(limits_.workspace_bytes)) return size;
+      const double bytes =
+          line_bytes * (rows + columns) + static_cast<double>(sum_bytes() + 1) * rows * columns;
+      if (bytes * static_cast<double>(size.batches) + 15 * 256 <=
+          static_cast<double>(limits_.workspace_bytes))
+        return size;
       // Each cut of the columns packs all the rows again, so those are cut first.
-      int64_t& longest = 4 * size.rows > size.columns && size.rows > 2 * thin ? size.rows : size.columns;
+      int64_t& longest =
+          4 * size.rows > size.columns && size.rows > 2 * thin ? size.rows : size.columns;
       int64_t& halved = size.batches > 1 ? size.batches : longest;
       halved = divide_up(halved, 2);
     }
     return std::nullopt;
   }
 
-  PackedLines lay_out(int side, int64_t first, int64_t count, int64_t panel_batches, plugin::Arena& memory) const {
+  PackedLines lay_out(int side, int64_t first, int64_t count, int64_t panel_batches,
+                      plugin::Arena& memory) const {
     const int64_t batches = is_shared(side) ? 1 : panel_batches;
     const int64_t terms = batches * count * padded_terms_;
     const TeamShape team = lines_are_closer(operand(side))
@@ -102,10 +111,13 @@ class PanelPlanner {
             .lines = memory.add<Measure>(batches * count),
             .padded_count = padded(count),
             .residues = memory.add<int8_t>(moduli_.count * batches * padded(count) * padded_terms_),
-            .certificates = memory.add<Certificate>(by_residues_ ? batches * count : 0)};
+            .certificates = memory.add<Certificate>(by_residues_ ? batches * count : 0),
+            .roundings = memory.add<Roundings>(by_residues_ ? batches * count : 0)};
   }
 
-  [[nodiscard]] Slot home(int side) const { return {is_kept_[side] ? Plan::kept : Slot::workspace}; }
+  [[nodiscard]] Slot home(int side) const {
+    return {is_kept_[side] ? Plan::kept : Slot::workspace};
+  }
 
   void add_panel(Extent first, Extent size) {
     plugin::Arena workspace;
@@ -116,10 +128,13 @@ class PanelPlanner {
                 .is_packed = 1,
                 .keeps_wide = keeps_wide_ ? 1 : 0,
                 .is_all_open = sum_bytes() == 0 ? 1 : 0};
+    panel.has_calm = by_residues_ && dtype_ != ISOBIT_F64 && segments_ == 1 ? 1 : 0;
     panel.calm = workspace.add<uint32_t>(1);
-    panel.columns = lay_out(1, first.columns, size.columns, size.batches, is_kept_[1] ? kept : workspace);
+    panel.columns =
+        lay_out(1, first.columns, size.columns, size.batches, is_kept_[1] ? kept : workspace);
     panel.rows = lay_out(0, first.rows, size.rows, size.batches, is_kept_[0] ? kept : workspace);
-    panel.sums = workspace.add<std::byte>(sum_bytes() * size.batches * padded(size.rows) * padded(size.columns));
+    panel.sums = workspace.add<std::byte>(sum_bytes() * size.batches * padded(size.rows) *
+                                          padded(size.columns));
     panel.marks = workspace.add<uint8_t>(size.batches * size.rows * divide_up(size.columns, 4));
     plan_.workspace_bytes = std::max(plan_.workspace_bytes, workspace.bytes());
     plan_.kept_bytes = kept.bytes();
@@ -143,29 +158,46 @@ class PanelPlanner {
     if (!sides[0]) panel.rows.groups = 0;
     if (!sides[1]) panel.columns.groups = 0;
     plan_.slots = {given_[0], given_[1], home(0), home(1)};
-    const Module module = dtype_ == ISOBIT_F64 ? Module{"pack_doubles", ISOBIT_NO_DTYPE} : Module{"pack", dtype_};
-    plan_.add(limits_, {module, std::string(module.file), 0, panel.rows.groups + panel.columns.groups, ProductParameters{panel, sums_}});
+    const Module module =
+        dtype_ == ISOBIT_F64 ? Module{"pack_doubles", ISOBIT_NO_DTYPE} : Module{"pack", dtype_};
+    plan_.add(limits_, {module, std::string(module.file), 0,
+                        panel.rows.groups + panel.columns.groups, ProductParameters{panel, sums_}});
     // The columns were packed first, so the rows are still in the cache.
     for (const int side : {0, 1}) {
       if (!by_residues_ || !sides[side]) continue;
       const PackedLines& lines = side == 0 ? panel.rows : panel.columns;
       const TeamShape team = choose_team(padded_terms_, 8 * RESIDUE_RUN, 1, limits_);
       plan_.slots[3] = home(side);
-      plan_.add(limits_, {{"residues", packed_dtype_}, "take_residues", 0,
+      plan_.add(limits_, {{"residues", packed_dtype_},
+                          "take_residues",
+                          0,
                           divide_up(lines.batches * lines.count, limits_.group_size / team.size),
-                          ResidueParameters{{panel, sums_}, moduli_, segments_, side, team}, true});
+                          ResidueParameters{{panel, sums_}, moduli_, segments_, side, team},
+                          true});
     }
   }
 
   [[nodiscard]] int64_t groups_for(const Panel& panel, int64_t outputs_per_thread) const {
-    return divide_up(panel.batches * panel.rows.count * divide_up(panel.columns.count, outputs_per_thread), limits_.group_size);
+    return divide_up(
+        panel.batches * panel.rows.count * divide_up(panel.columns.count, outputs_per_thread),
+        limits_.group_size);
   }
 
   void add_wide_product(const ProductParameters& parameters) {
-    const int64_t side = std::lround(std::sqrt(limits_.group_size)) * (fast_ || limits_.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
-    plan_.add(limits_, {{"multiply", fast_ ? ISOBIT_F32 : ISOBIT_F64}, "multiply", 0, tile_count(parameters.panel, side), parameters});
+    const int64_t side = std::lround(std::sqrt(limits_.group_size)) *
+                         (fast_ || limits_.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
+    plan_.add(limits_, {{"multiply", fast_ ? ISOBIT_F32 : ISOBIT_F64},
+                        "multiply",
+                        0,
+                        tile_count(parameters.panel, side),
+                        parameters});
     plan_.add(limits_, fast_ ? finish_step(parameters, limits_)
-                             : Step{{"settle", ISOBIT_NO_DTYPE}, "settle", 0, groups_for(parameters.panel, 4), parameters, true});
+                             : Step{{"settle", ISOBIT_NO_DTYPE},
+                                    "settle",
+                                    0,
+                                    groups_for(parameters.panel, 4),
+                                    parameters,
+                                    true});
   }
 
   void add_residue_product(const ProductParameters& product) {
@@ -173,6 +205,12 @@ class PanelPlanner {
     const Module module{"residues", packed_dtype_};
     plan_.add(limits_, {module, "multiply_residues", 0, groups_for(product.panel, 1), parameters});
     plan_.add(limits_, {module, "rebuild", 0, groups_for(product.panel, 4), parameters});
+    const Panel& panel = product.panel;
+    if (panel.has_calm != 0) {
+      const int64_t marks = panel.batches * panel.rows.count * divide_up(panel.columns.count, 4);
+      plan_.add(limits_, {module, "correct", 0, divide_up(marks, CORRECT_SPAN * limits_.group_size),
+                          parameters});
+    }
     if (!suits_tiles(sums_, limits_)) return;
     const Slots packed = std::exchange(plan_.slots, given_);
     TileParameters again{product, 1, {1, sums_.terms}};
@@ -199,7 +237,8 @@ class PanelPlanner {
 
 }  // namespace
 
-std::optional<Plan> plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route, bool fast) {
+std::optional<Plan> plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route,
+                                bool fast) {
   return PanelPlanner(sums, std::move(start), limits, route, fast).plan();
 }
 

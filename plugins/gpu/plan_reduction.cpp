@@ -38,14 +38,15 @@ bool lines_are_closer(const Operand& operand) {
          std::abs(operand.lines.strides[0]) < std::abs(operand.terms.strides[0]);
 }
 
-void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters, const Limits& limits,
-                      const std::function<Step()>& estimating) {
+void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters,
+                      const Limits& limits, const std::function<Step()>& estimating) {
   const Sums& sums = parameters.sums;
   const int64_t terms = sums.terms;
   const int64_t blocks = divide_up(sums.outputs, limits.group_size / parameters.team.size);
   // Each of these segments reads all the estimates, so there are fewer.
   parameters.exact =
-      cut(terms, std::min(divide_up((blocks > 16 ? 16 : 2) * limits.compute_units, blocks), parameters.estimated.count));
+      cut(terms, std::min(divide_up((blocks > 16 ? 16 : 2) * limits.compute_units, blocks),
+                          parameters.estimated.count));
   const bool is_fold = module.file == "fold";
   const int64_t estimate_bytes = is_fold ? sizeof(Tally) : sizeof(isobit_estimate);
   const int64_t digits = is_fold ? ISOBIT_FULL_DIGITS : ISOBIT_LONG_DIGITS;
@@ -66,9 +67,11 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
   const int64_t terms = std::max<int64_t>(sums.terms, 1);
   const int64_t resident = limits.compute_units * groups_per_unit;
   // With outputs to spare, longer runs for each thread save merging.
+  const int64_t share = sums.outputs * terms / (resident * limits.group_size);
   const int64_t thread_terms =
-      std::clamp<int64_t>(sums.outputs * terms / (4 * resident * limits.group_size),
-                          least_thread_terms, 4 * least_thread_terms);
+      module.file == "thin_product" && !across
+          ? std::clamp(power_of_two_from(share), least_thread_terms, 16 * least_thread_terms)
+          : std::clamp(share / 4, least_thread_terms, 4 * least_thread_terms);
   ReduceParameters parameters{
       .team = choose_team(terms, thread_terms, across ? std::min<int64_t>(sums.outputs, 32) : 1,
                           limits),

@@ -14,12 +14,15 @@ enum class Route : uint8_t {
 
 Route choose_route(const Sums& sums, const Limits& limits);
 
+int64_t moduli_for(const Sums& sums);
+
 // Whether the kernels that keep offsets in 32 bits can take the operands.
 bool has_short_offsets(const Sums& sums);
 bool suits_tiles(const Sums& sums, const Limits& limits);
 
 // Nothing if even a thin panel would not fit the workspace.
-std::optional<Plan> plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route, bool fast);
+std::optional<Plan> plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route,
+                                bool fast);
 
 int64_t tile_count(const Panel& panel, int64_t side);
 Step tiles_step(const TileParameters& parameters);

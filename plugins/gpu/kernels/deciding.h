@@ -21,8 +21,7 @@ ISOBIT_INLINE GLOBAL uint8_t* marks_at(PARAMETER Panel* panel, Launch launch, Pl
          (place.column >> 2);
 }
 
-/* Is set to 0 if some four outputs are all open, as then many are likely to be. The last kernel
- * sets it to 1. It only saves time, so it may start as anything. */
+/* Where the panel has it, this is 0 unless no output is open. */
 ISOBIT_INLINE GLOBAL uint32_t* calm_of(PARAMETER Panel* panel, Launch launch) {
   return (GLOBAL uint32_t*)(launch.workspace + panel->calm);
 }
@@ -42,7 +41,8 @@ ISOBIT_INLINE Place place_of_four(PARAMETER Panel* panel, Launch launch) {
   return place;
 }
 
-ISOBIT_INLINE uint32_t round_four(isobit_dtype dtype, const isobit_estimate* estimates, uint32_t* bits) {
+ISOBIT_INLINE uint32_t round_four(isobit_dtype dtype, const isobit_estimate* estimates,
+                                  uint32_t* bits) {
   uint32_t open = 0;
   EACH_OF(4, at) open |= isobit_decide(dtype, estimates[at], 1, &bits[at]) ? 0 : 1u << at;
   return open;
@@ -58,14 +58,18 @@ ISOBIT_INLINE uint32_t decide_four(PARAMETER ProductParameters* p, Launch launch
   const Place first = place_in_output(&p->panel, place);
   if (has_bias(sums)) {
     const isobit_dtype bias_dtype = (isobit_dtype)sums->bias_dtype;
-    const int64_t row = walk_offset(&sums->bias.batch, first.batch) + walk_offset(&sums->bias.rows, first.row);
+    const int64_t row =
+        walk_offset(&sums->bias.batch, first.batch) + walk_offset(&sums->bias.rows, first.row);
     uint32_t biases[4];
     EACH_OF(4, at) {
       const int64_t column = first.column + ((wanted >> at & 1) != 0 ? at : 0);
-      biases[at] = (uint32_t)load_element(bias_dtype == ISOBIT_F32 ? 4 : 2, launch.c, row + walk_offset(&sums->bias.columns, column));
+      biases[at] = (uint32_t)load_element(bias_dtype == ISOBIT_F32 ? 4 : 2, launch.c,
+                                          row + walk_offset(&sums->bias.columns, column));
     }
     EACH_OF(4, at) {
-      const uint32_t single = bias_dtype == ISOBIT_F16 ? isobit_single_bits(ISOBIT_F16, biases[at]) : biases[at] << (bias_dtype == ISOBIT_BF16 ? 16 : 0);
+      const uint32_t single = bias_dtype == ISOBIT_F16
+                                  ? isobit_single_bits(ISOBIT_F16, biases[at])
+                                  : biases[at] << (bias_dtype == ISOBIT_BF16 ? 16 : 0);
       estimates[at] = isobit_estimate_add_tightly(estimates[at], isobit_widen(ISOBIT_F32, single));
     }
   }
@@ -79,7 +83,8 @@ ISOBIT_INLINE uint32_t decide_four(PARAMETER ProductParameters* p, Launch launch
 #endif
   const uint32_t negative = sums->folding.relu != 0 ? 1u << (8 * bytes - 1) : 0;
   EACH_OF(4, at) bits[at] = (bits[at] & negative) != 0 ? 0 : bits[at];
-  GLOBAL uint8_t* row = launch.output + bytes * (walk_offset(&sums->output.batch, first.batch) + walk_offset(&sums->output.rows, first.row));
+  GLOBAL uint8_t* row = launch.output + bytes * (walk_offset(&sums->output.batch, first.batch) +
+                                                 walk_offset(&sums->output.rows, first.row));
   GLOBAL uint8_t* target = row + first.column * bytes;
   /* An open output may hold anything until it is redone. */
   if (wanted == 15 && sums->output.columns.rank == 1 && sums->output.columns.strides[0] == 1 &&
@@ -90,7 +95,8 @@ ISOBIT_INLINE uint32_t decide_four(PARAMETER ProductParameters* p, Launch launch
     return open;
   }
   EACH_OF(4, at) {
-    if ((wanted >> at & 1) != 0) store_element(bytes, row, walk_offset(&sums->output.columns, first.column + at), bits[at]);
+    if ((wanted >> at & 1) != 0)
+      store_element(bytes, row, walk_offset(&sums->output.columns, first.column + at), bits[at]);
   }
   return open;
 }
@@ -103,7 +109,8 @@ ISOBIT_INLINE isobit_wide bias_at(PARAMETER ProductParameters* p, Launch launch,
   return isobit_wide_of_bits(load_element(8, launch.c, offset_in(&p->sums.bias, place)));
 }
 
-ISOBIT_INLINE void store_result(PARAMETER ProductParameters* p, Launch launch, Place place, uint64_t bits) {
+ISOBIT_INLINE void store_result(PARAMETER ProductParameters* p, Launch launch, Place place,
+                                uint64_t bits) {
   const isobit_dtype dtype = TYPE == ISOBIT_F64 ? TYPE : (isobit_dtype)p->sums.folding.out_dtype;
   store_element(real_bytes(dtype), launch.output,
                 offset_in(&p->sums.output, place_in_output(&p->panel, place)),
@@ -112,7 +119,7 @@ ISOBIT_INLINE void store_result(PARAMETER ProductParameters* p, Launch launch, P
 
 #ifndef ISOBIT_NO_F64
 /* Stores the output, if sum * 2^exponent decides it. Unless the exponent is 0, an exact
- * sum is a multiple of 2^-100. */
+ * sum is a multiple of 2^-100, or one of products of f32 values. */
 ISOBIT_INLINE bool decide_scaled(PARAMETER ProductParameters* p, Launch launch, Place place,
                                  isobit_pair_sum sum, int exponent) {
   if (exponent < -900 || exponent > 800) return false;

@@ -13,6 +13,14 @@ typedef struct Measure {
   int64_t exponent;
 } Measure;
 
+/* The terms of a line that rounding to integers changed; only their number, if they are too many.
+ */
+#define MOST_ROUNDINGS 31
+typedef struct Roundings {
+  int32_t count;
+  int32_t terms[MOST_ROUNDINGS];
+} Roundings;
+
 /* The rows or the columns that a panel of the product needs. Once packed, their arrays lie at these
  * places in the slot a or b. */
 typedef struct PackedLines {
@@ -29,6 +37,7 @@ typedef struct PackedLines {
   int64_t padded_count;
   int64_t residues; /* By modulus, batch, padded line and term. */
   int64_t certificates;
+  int64_t roundings; /* Not for f64. */
 } PackedLines;
 
 /* A thread of `multiply` holds this many rows and columns of sums. */
@@ -40,6 +49,8 @@ typedef struct PackedLines {
 #define PACK_TERMS 4
 /* The terms whose residues a thread takes at once. */
 #define RESIDUE_RUN 8
+/* The bytes of marks that a thread of `correct` takes. */
+#define CORRECT_SPAN 16
 /* The outputs of a thread of `short_windows`. */
 #define WINDOW_SPAN 6
 
@@ -56,6 +67,7 @@ typedef struct Panel {
    * first, and have padded rows and columns. */
   int64_t sums;
   int64_t marks; /* In the workspace: a byte for each four outputs of a row. */
+  int64_t has_calm;
   int64_t calm; /* In the workspace: a word. */
 } Panel;
 

@@ -95,8 +95,7 @@ KERNEL(redo, ProductParameters, 2) {
   if (thread_index() == 0) counts[0] = counts[1] = 0;
   synchronize();
   await_earlier_kernels();
-  if (launch.group == 0 && thread_index() == 0 && p->panel.is_packed != 0)
-    *calm_of(&p->panel, launch) = 1;
+  MAY_LEAVE_IF(p->panel.has_calm != 0 && *calm_of(&p->panel, launch) != 0);
   uint32_t open = read_marks(&p->panel, launch, corner);
   int count = list_marks(open, list, &counts[0]);
   MAY_LEAVE_IF(count == 0);

@@ -63,24 +63,28 @@ ISOBIT_INLINE uint32_t wanted_outputs(PARAMETER TileParameters* p, Launch launch
   return present != 0 && p->follows != 0 ? *marks_at(&p->product.panel, launch, place) : present;
 }
 
-ISOBIT_INLINE void leave_estimates(PARAMETER TileParameters* p, Launch launch, Place place, int64_t segment,
-                                   const isobit_estimate* estimates, uint32_t wanted) {
+ISOBIT_INLINE void leave_estimates(PARAMETER TileParameters* p, Launch launch, Place place,
+                                   int64_t segment, const isobit_estimate* estimates,
+                                   uint32_t wanted) {
   PARAMETER Sums* sums = &p->product.sums;
   EACH_OF(4, at) {
     if ((wanted >> at & 1) == 0) break;
     const int64_t output = sum_index(&p->product.panel, place);
     const bool adds_bias = segment == 0 && has_bias(sums);
-    ((GLOBAL isobit_estimate*)(launch.workspace + p->segments.partials))[output * p->segments.count + segment] =
-        adds_bias ? isobit_estimate_add_tightly(estimates[at], load_bias(sums, launch, place)) : estimates[at];
+    ((GLOBAL isobit_estimate*)(launch.workspace +
+                               p->segments.partials))[output * p->segments.count + segment] =
+        adds_bias ? isobit_estimate_add_tightly(estimates[at], load_bias(sums, launch, place))
+                  : estimates[at];
     if (segment == 0) ((GLOBAL uint32_t*)(launch.workspace + p->pending))[output] = 0;
     ++place.column;
   }
 }
 
-ISOBIT_INLINE void finish_tile(PARAMETER TileParameters* p, Launch launch, Place corner, int64_t segment,
-                               LOCAL const isobit_line* lines, double* sums) {
+ISOBIT_INLINE void finish_tile(PARAMETER TileParameters* p, Launch launch, Place corner,
+                               int64_t segment, LOCAL const isobit_line* lines, double* sums) {
   const int64_t terms = p->segments.terms;
-  const double weight = isobit_wide_of_count((uint64_t)(terms <= BLOCK_TERMS ? terms / 2 + 1 : BLOCK_TERMS + terms / BLOCK_TERMS + 1));
+  const double weight = isobit_wide_of_count(
+      (uint64_t)(terms <= BLOCK_TERMS ? terms / 2 + 1 : BLOCK_TERMS + terms / BLOCK_TERMS + 1));
   isobit_line columns[4];
   ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) columns[at] = lines[TILE + own_column() + at];
   /* The rows move up in turn, since indexing would take them out of the registers. */
@@ -88,19 +92,22 @@ ISOBIT_INLINE void finish_tile(PARAMETER TileParameters* p, Launch launch, Place
     const Place place = own_place(corner, row);
     const uint32_t four = wanted_outputs(p, launch, place);
     isobit_estimate estimates[4];
-    ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) estimates[at] = isobit_estimate_dot(sums[at], lines[own_row(row)], columns[at], weight);
+    ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) estimates[at] =
+        isobit_estimate_dot(sums[at], lines[own_row(row)], columns[at], weight);
     ISOBIT_UNROLLED for (int at = 0; at < 12; ++at) sums[at] = sums[at + 4];
     if (four == 0) continue;
     if (p->segments.count > 1) {
       leave_estimates(p, launch, place, segment, estimates, four);
     } else {
-      *marks_at(&p->product.panel, launch, place) = (uint8_t)decide_four(&p->product, launch, place, estimates, four);
+      *marks_at(&p->product.panel, launch, place) =
+          (uint8_t)decide_four(&p->product, launch, place, estimates, four);
     }
   }
 }
 
 /* The first tile of each row and column of tiles keeps its measures for kernels/redo.cl. */
-ISOBIT_INLINE void keep_measure(PARAMETER Panel* panel, Launch launch, Place corner, isobit_line line) {
+ISOBIT_INLINE void keep_measure(PARAMETER Panel* panel, Launch launch, Place corner,
+                                isobit_line line) {
   const bool is_column = thread_index() >= TILE;
   PARAMETER PackedLines* side = is_column ? &panel->columns : &panel->rows;
   const int64_t index = (is_column ? corner.column : corner.row) + thread_index() % TILE;
@@ -116,7 +123,9 @@ ISOBIT_INLINE int64_t segment_of(PARAMETER TileParameters* p, Launch launch) {
 
 ISOBIT_INLINE Place corner_of(PARAMETER TileParameters* p, Launch launch) {
   PARAMETER Panel* panel = &p->product.panel;
-  Place corner = place_of(quotient_of(launch.group, p->segments.count), pieces_of(panel->rows.count, TILE), pieces_of(panel->columns.count, TILE));
+  Place corner =
+      place_of(quotient_of(launch.group, p->segments.count), pieces_of(panel->rows.count, TILE),
+               pieces_of(panel->columns.count, TILE));
   corner.row *= TILE;
   corner.column *= TILE;
   return corner;
@@ -134,7 +143,7 @@ ISOBIT_INLINE void run_tile(PARAMETER TileParameters* p, Launch launch, bool win
                             LOCAL Memory* memory, LOCAL Tap* taps, LOCAL Parked* parked) {
   PARAMETER Panel* panel = &p->product.panel;
   PARAMETER Sums* problem = &p->product.sums;
-  MAY_LEAVE_IF(p->follows != 0 && *calm_of(panel, launch) != 0);
+  MAY_LEAVE_IF(panel->has_calm != 0 && *calm_of(panel, launch) != 0);
   const int64_t segment = segment_of(p, launch);
   Place corner = corner_of(p, launch);
   const int begin = (int)(segment * p->segments.terms);
@@ -155,19 +164,23 @@ ISOBIT_INLINE void run_tile(PARAMETER TileParameters* p, Launch launch, bool win
 
   Loader a = start_loader(&p->product, launch, false, corner, begin, terms);
   Loader b = start_loader(&p->product, launch, true, corner, begin, terms);
-  const bool has_outputs = corner.row + warp_row() < panel->rows.count && corner.column + warp_column() < panel->columns.count;
+  const bool has_outputs = corner.row + warp_row() < panel->rows.count &&
+                           corner.column + warp_column() < panel->columns.count;
   double totals[16];
   double sums[16];
   ISOBIT_UNROLLED for (int at = 0; at < 16; ++at) totals[at] = sums[at] = 0;
   Pack rows = load_even_quad(&problem->a, &a);
-  Pack columns = windowed ? load_patch_quad(&problem->window, taps, &b, 0) : load_even_quad(&problem->b, &b);
+  Pack columns =
+      windowed ? load_patch_quad(&problem->window, taps, &b, 0) : load_even_quad(&problem->b, &b);
   ISOBIT_ROLLED for (int next = STAGE_TERMS; next < terms + STAGE_TERMS; next += STAGE_TERMS) {
     LOCAL Stage* stage = &memory->stages[next / STAGE_TERMS & 1];
     store_quad(stage, &a, rows);
     store_quad(stage, &b, columns);
     rows = load_even_quad(&problem->a, &a);
-    columns = windowed ? load_patch_quad(&problem->window, taps, &b, next) : load_even_quad(&problem->b, &b);
-    if (windowed && next % GROUP == GROUP / 2) find_taps(&problem->window, taps, begin, next + GROUP / 2);
+    columns = windowed ? load_patch_quad(&problem->window, taps, &b, next)
+                       : load_even_quad(&problem->b, &b);
+    if (windowed && next % GROUP == GROUP / 2)
+      find_taps(&problem->window, taps, begin, next + GROUP / 2);
     synchronize();
     if (has_outputs) add_stage(stage, sums);
     if (next % BLOCK_TERMS != 0 && next < terms) continue;
@@ -182,7 +195,9 @@ ISOBIT_INLINE void run_tile(PARAMETER TileParameters* p, Launch launch, bool win
   hand_in(&memory->measuring, b);
   synchronize();
   if (thread_index() < 2 * TILE) {
-    const isobit_line line = measured_line(&memory->measuring, thread_index() < TILE ? thread_index() : slot_of_column(thread_index()));
+    const isobit_line line =
+        measured_line(&memory->measuring,
+                      thread_index() < TILE ? thread_index() : slot_of_column(thread_index()));
     memory->measuring.lines[thread_index()] = line;
     if (p->follows == 0 && p->segments.count == 1) keep_measure(panel, launch, corner, line);
   }

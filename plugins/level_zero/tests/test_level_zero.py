@@ -27,6 +27,11 @@ def test_every_case_has_the_digest_of_the_cpu(cpu):
     assert assert_agrees_with(cpu, "--device=level_zero")["digest"] == cpu["devices"][0]["digest"]
 
 
+def test_products_in_one_kernel_have_the_same_bits(cpu):
+    flags = ["--option=route=tiles", "--filter=[mc][ao][tn][mv]*/f32/exact/*"]
+    assert_agrees_with(cpu, "--device=level_zero", *flags)
+
+
 def test_a_device_without_f64_has_the_same_bits(cpu, monkeypatch):
     monkeypatch.setenv("ISOBIT_TEST_DEVICE", "f64=0")
     assert_agrees_with(cpu, "--device=level_zero", "--filter=matmul/f32/exact/*")

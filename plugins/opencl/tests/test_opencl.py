@@ -38,6 +38,20 @@ def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, m
 
 
 @pytest.mark.parametrize(
+    ("cases", "limit"),
+    [
+        ("matmul/*", 2**31),
+        ("conv2d/f32/*", 2**31),
+        ("matmul/f[36]*/exact/structured-[cito]*", 400000),
+    ],
+)
+def test_products_by_residues_have_the_same_bits(cpu, monkeypatch, cases, limit):
+    monkeypatch.setenv(*BUILD_ONCE)
+    options = ["--option=route=residues", f"--option=workspace_limit={limit}"]
+    assert_agrees_with(cpu, "--device=opencl", "--mode=exact", *options, f"--filter={cases}")
+
+
+@pytest.mark.parametrize(
     ("device", "build"),
     [
         (["--local-mem-size", "65536"], "f64_256"),
@@ -75,6 +89,8 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         "mean long.npy --chunk 1024",
         "matmul long.npy long.npy --chunk 1024",
         "matmul a.npy b.npy",
+        "matmul a.npy b.npy --option route=tiles",
+        "matmul a.npy b.npy --option route=residues",
         "mean long.npy --as f64 --chunk 1024",
         "argmax a.npy --set axis=0",
         "cumsum a.npy --chunk 64",
@@ -85,7 +101,9 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         on_device = [BUILD / "tools/isobit", *words, "--device=opencl", f"--option=f64={f64}"]
         result = isobit_json(*checks, *device, *on_device, program="oclgrind")
         assert Path("found.txt").read_text() == "", call
-        assert result["digest"] == isobit_json(*words)["digest"], call
+        assert (
+            result["digest"] == isobit_json("run", *call.split(" --option")[0].split())["digest"]
+        ), call
     entries = tmp_path.glob("isobit/opencl/settle_*")
     assert [entry.name.split("-")[0] for entry in entries] == [f"settle_{build}"]
 
@@ -100,7 +118,12 @@ def test_a_kernel_that_fails_to_build_gives_the_compilers_log(tmp_path):
 
 @pytest.mark.parametrize(
     ("option", "cause"),
-    [("f64=no", "true or false"), ("group_limit=0", "from 1"), ("isa=avx2", "unknown option")],
+    [
+        ("f64=no", "true or false"),
+        ("group_limit=0", "from 1"),
+        ("isa=avx2", "unknown option"),
+        ("route=quick", "auto, wide, tiles or residues"),
+    ],
 )
 def test_a_bad_option_is_named(option, cause):
     assert cause in refusal("ops", "--device=opencl", f"--option={option}")

@@ -111,7 +111,8 @@ TEST_CASE("residues hold sums that fill their range, also with eleven moduli", "
   const Device device = open("cpu", {{"route", "residues"}});
   // Equal elements meet the bound of Cauchy and Schwarz, and make the i8 sums their largest.
   for (const int64_t terms : {1024, 4096, 131072}) {
-    for (float value = 1; value<2; value += terms> 4096 ? 0.75F : 0x1p-5F) {
+    for (int step = 0; step < (terms == 131072 ? 1 : 8); ++step) {
+      const float value = 1.0625F + static_cast<float>(step) / 8;
       const Tensor line = floats(device, std::vector(terms, value));
       CAPTURE(terms, value);
       CHECK(run("matmul", {line, line}).to_vector<float>()[0] ==

@@ -51,7 +51,7 @@ Modulus make_modulus(const Moduli& moduli, bool is_long, int64_t value) {
   // What a Whole holds for 0.
   const int64_t constant = (std::bit_cast<int64_t>(WHOLE_ROUNDER) % value + (is_long ? 1 : 0)) *
                            power_of_two(upper, value);
-  modulus.offset = static_cast<uint32_t>(value + value / 2 - constant % value);
+  modulus.offset = static_cast<uint32_t>(value - constant % value);
 
   int64_t others = 1;
   for (const int64_t other : std::span(values).first(moduli.count))

@@ -62,16 +62,20 @@ ISOBIT_INLINE uint32_t add_byte_products(uint32_t a, uint32_t b, uint32_t sum) {
 
 /* Of four integers, as four i8 values. */
 ISOBIT_INLINE uint32_t residues_of(PARAMETER Modulus* modulus, bool is_long, const Whole* wholes) {
-  /* The offset raises each by half the modulus, so that a remainder serves. */
-  uint32_t bytes = (128 - modulus->value / 2) * 0x01010101u;
+  /* As f32, each sum is then 2^23 more than a small number with the integer's residue. Its quotient
+   * errs by under 2^-9, too little to round the wrong way; and only low bytes matter after that. */
+  const float inverse = (float)modulus->inverse * isobit_f32_of_bits((127u - 32) << 23);
+  uint32_t bytes = 0;
   ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) {
-    uint32_t sum = modulus->offset;
+    uint32_t sum = modulus->offset + 0x4B000000u;
     ISOBIT_UNROLLED for (int word = 0; word < (is_long ? 3 : 2); ++word) {
       sum = add_byte_products(wholes[at].words[word], modulus->weights[word], sum);
     }
-    bytes += (sum - (uint32_t)((uint64_t)sum * modulus->inverse >> 32) * modulus->value) << 8 * at;
+    const uint32_t quotient =
+        isobit_bits_of_f32((isobit_f32_of_bits(sum) - 8388608.0f) * inverse + 8388608.0f);
+    bytes |= ((sum - quotient * modulus->value) & 255) << 8 * at;
   }
-  return bytes ^ 0x80808080u;
+  return bytes;
 }
 
 /* Some value above -128 and below 384 that has the same residue. */

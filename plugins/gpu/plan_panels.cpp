@@ -166,7 +166,7 @@ class PanelPlanner {
     for (const int side : {0, 1}) {
       if (!by_residues_ || !sides[side]) continue;
       const PackedLines& lines = side == 0 ? panel.rows : panel.columns;
-      const TeamShape team = choose_team(padded_terms_, 8 * RESIDUE_RUN, 1, limits_);
+      const TeamShape team = choose_team(padded_terms_, 4 * RESIDUE_RUN, 1, limits_);
       plan_.slots[3] = home(side);
       plan_.add(limits_, {{"residues", packed_dtype_},
                           "take_residues",

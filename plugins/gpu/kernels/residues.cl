@@ -48,13 +48,15 @@ KERNEL(take_residues, ResidueParameters, 4) {
       (index + batch * (side->padded_count - side->count)) * panel->padded_terms;
   const int64_t plane = side->batches * side->padded_count * panel->padded_terms;
   const int runs = is_real ? (int)(panel->padded_terms / RESIDUE_RUN) : 0;
+  uint64_t changed = 0; /* A bit for each term of the runs that are held, the last run lowest. */
+  int held = 0;
   ISOBIT_ROLLED for (int run = team.lane; run < runs; run += team.size) {
     Pack packs[RESIDUE_RUN / PER_PACK];
     ISOBIT_UNROLLED for (int at = 0; at < RESIDUE_RUN / PER_PACK; ++at) {
       packs[at] = load_pack(16, terms, run * (RESIDUE_RUN / PER_PACK) + at);
     }
     Whole wholes[RESIDUE_RUN];
-    uint32_t changed = 0;
+    changed <<= RESIDUE_RUN;
     EACH_OF(RESIDUE_RUN, at) {
       const double x = isobit_wide_of_bits(
           word_of(TYPE, element_of(bytes_of(TYPE), &packs[at / PER_PACK], at % PER_PACK)));
@@ -71,11 +73,16 @@ KERNEL(take_residues, ResidueParameters, 4) {
           {residues_of(modulus, IS_LONG, wholes), residues_of(modulus, IS_LONG, wholes + 4), 0, 0}};
       store_pack(RESIDUE_RUN, residues + at * plane, run, bytes);
     }
+    /* Listing makes a warp's threads part ways, so it waits for a full word. */
+    if (++held < 64 / RESIDUE_RUN && run + team.size < runs) continue;
     ISOBIT_ROLLED for (; changed != 0; changed &= changed - 1) {
+      const int bit = 63 - isobit_leading_zeros64(changed & (0 - changed));
       const int entry = take_ticket(&rounded[team.index]);
       if (entry < MOST_ROUNDINGS)
-        roundings->terms[entry] = run * RESIDUE_RUN + log2_of(changed & (0 - changed));
+        roundings->terms[entry] =
+            (run - bit / RESIDUE_RUN * team.size) * RESIDUE_RUN + bit % RESIDUE_RUN;
     }
+    held = 0;
   }
   ISOBIT_ROLLED for (int reach = team.size / 2; reach > 0; reach /= 2) {
     uint64_t largest = isobit_bits_of_wide(line.largest);
@@ -136,7 +143,7 @@ KERNEL(multiply_residues, ResidueParameters, 4) {
 }
 
 /* The loads of so many moduli are in flight at once. */
-#define MODULI_AT_ONCE 5
+#define MODULI_AT_ONCE (IS_LONG ? 6 : 10)
 
 ISOBIT_INLINE Pack add_segments(PARAMETER ResidueParameters* p, GLOBAL const uint8_t* sums,
                                 int modulus, Pack total) {
@@ -206,7 +213,7 @@ ISOBIT_INLINE void rebuild_four(PARAMETER ResidueParameters* p, Launch launch, i
   *marks_at(panel, launch, place) = (uint8_t)open;
 }
 
-KERNEL(rebuild, ResidueParameters, IS_LONG ? 3 : 4) {
+KERNEL(rebuild, ResidueParameters, 3) {
   const Launch launch = THE_LAUNCH;
   if (launch.group == 0 && thread_index() == 0)
     *calm_of(&THE_PARAMETERS->product.panel, launch) = 1;

@@ -72,7 +72,7 @@ ISOBIT_INLINE uint32_t residues_of(PARAMETER Modulus* modulus, bool is_long, con
       sum = add_byte_products(wholes[at].words[word], modulus->weights[word], sum);
     }
     const uint32_t quotient =
-        isobit_bits_of_f32((isobit_f32_of_bits(sum) - 8388608.0f) * inverse + 8388608.0f);
+        isobit_bits_of_f32((float)fma(isobit_f32_of_bits(sum) - 8388608.0f, inverse, 8388608.0f));
     bytes |= ((sum - quotient * modulus->value) & 255) << 8 * at;
   }
   return bytes;
@@ -87,10 +87,7 @@ ISOBIT_INLINE int32_t shrink_sum(PARAMETER Modulus* modulus, int32_t sum) {
 /* Adds one modulus's share to the pieces, which start at 0. */
 ISOBIT_INLINE void add_share(PARAMETER Modulus* modulus, int32_t shrunk, int count,
                              double* pieces) {
-  /* Quicker than a conversion. */
-  const double residue =
-      isobit_wide_of_bits((uint64_t)0x43300000u << 32 | (uint32_t)(shrunk + 128)) -
-      (isobit_wide_power(52) + 128);
+  const double residue = shrunk;
   ISOBIT_UNROLLED for (int at = 0; at < count; ++at) {
     pieces[at] = fma(residue, isobit_wide_of_bits(modulus->pieces[at]), pieces[at]);
   }

@@ -67,11 +67,14 @@ KERNEL(take_residues, ResidueParameters, 4) {
       wholes[at] = round_scaled(IS_LONG, x, scaled, &line);
       changed |= !IS_LONG && fraction_of(scaled) != 0 ? 1u << at : 0;
     }
-    ISOBIT_ROLLED for (int at = 0; at < (int)p->moduli.count; ++at) {
+    GLOBAL uint8_t* target = residues + run * RESIDUE_RUN;
+    EACH_OF(IS_LONG ? MOST_MODULI : MOST_SHORT_MODULI, at) {
+      if (at >= (int)p->moduli.count) break;
       PARAMETER Modulus* modulus = &p->moduli.each[at];
       const Pack bytes = {
           {residues_of(modulus, IS_LONG, wholes), residues_of(modulus, IS_LONG, wholes + 4), 0, 0}};
-      store_pack(RESIDUE_RUN, residues + at * plane, run, bytes);
+      store_pack(RESIDUE_RUN, target, 0, bytes);
+      target += plane;
     }
     /* Listing makes a warp's threads part ways, so it waits for a full word. */
     if (++held < 64 / RESIDUE_RUN && run + team.size < runs) continue;
@@ -159,7 +162,7 @@ ISOBIT_INLINE Pack add_segments(PARAMETER ResidueParameters* p, GLOBAL const uin
   return total;
 }
 
-/* `count`, of pieces, is a constant. */
+/* `count`, of pieces, is a constant. Two stand for ten moduli at most, and one segment. */
 ISOBIT_INLINE void rebuild_four(PARAMETER ResidueParameters* p, Launch launch, int count) {
   PARAMETER Panel* panel = &p->product.panel;
   const Place place = place_of_four(panel, launch);
@@ -168,17 +171,20 @@ ISOBIT_INLINE void rebuild_four(PARAMETER ResidueParameters* p, Launch launch, i
   GLOBAL const uint8_t* sums = sums_at(panel, launch, place);
   const int moduli = (int)p->moduli.count;
   double pieces[4][MOST_PIECES] = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
-  ISOBIT_ROLLED for (int first = 0; first < moduli; first += MODULI_AT_ONCE) {
+  const int64_t plane = 4 * plane_of_sums(panel);
+  GLOBAL const uint8_t* next = sums;
+  ISOBIT_ROLLED for (int first = 0; first < (count == 2 ? 1 : moduli); first += MODULI_AT_ONCE) {
     Pack packs[MODULI_AT_ONCE];
     EACH_OF(MODULI_AT_ONCE, step) {
-      packs[step] = first + step < moduli
-                        ? load_pack(16, sums, (first + step) * (plane_of_sums(panel) / 4))
-                        : empty_pack();
+      if (first + step >= moduli) break;
+      packs[step] = load_pack(16, next, 0);
+      next += plane;
     }
     EACH_OF(MODULI_AT_ONCE, step) {
       if (first + step >= moduli) break;
       PARAMETER Modulus* modulus = &p->moduli.each[first + step];
-      const Pack total = add_segments(p, sums, first + step, packs[step]);
+      const Pack total =
+          count == 2 ? packs[step] : add_segments(p, sums, first + step, packs[step]);
       EACH_OF(4, at)
       add_share(modulus, shrink_sum(modulus, (int32_t)total.words[at]), count, pieces[at]);
     }
@@ -218,7 +224,7 @@ KERNEL(rebuild, ResidueParameters, 3) {
   if (launch.group == 0 && thread_index() == 0)
     *calm_of(&THE_PARAMETERS->product.panel, launch) = 1;
 #ifdef __CUDACC__
-  if (!IS_LONG && THE_PARAMETERS->moduli.pieces == 2)
+  if (!IS_LONG && THE_PARAMETERS->moduli.pieces == 2 && THE_PARAMETERS->segments == 1)
     return rebuild_four(THE_PARAMETERS, launch, 2);
 #endif
   rebuild_four(THE_PARAMETERS, launch, IS_LONG ? 4 : 3);

@@ -13,8 +13,9 @@ namespace {
 const std::deque<CatalogueEntry>& catalogue() {
   static const auto* const entries = [] {
     auto* all = new std::deque<CatalogueEntry>;
-    for (const auto family : {elementwise_ops, function_ops, move_ops, random_ops, reduction_ops,
-                              matmul_ops, conv2d_ops, pool_ops, normalization_ops, fourier_ops}) {
+    for (const auto family :
+         {elementwise_ops, function_ops, move_ops, random_ops, reduction_ops, matmul_ops,
+          conv2d_ops, pool_ops, normalization_ops, fourier_ops, sparse_ops}) {
       for (Op& op : family()) all->emplace_back(std::move(op));
     }
     return all;
@@ -71,7 +72,7 @@ CatalogueEntry::CatalogueEntry(Op definition) : op_(std::move(definition)) {
     op_.out_dtypes.assign(all.begin(), all.end());
   }
   info_ = {.size = sizeof info_,
-           .output_count = 1,
+           .output_count = count_of(op_.outputs),
            .name = op_.name,
            .summary = op_.summary,
            .guarantee = op_.guarantee,
@@ -84,8 +85,9 @@ CatalogueEntry::CatalogueEntry(Op definition) : op_(std::move(definition)) {
            .out_dtype_count = count_of(op_.out_dtypes),
            .attributes = attributes_.data(),
            .attribute_count = count_of(attributes_),
-           .flags = op_.variadic ? ISOBIT_OP_VARIADIC : 0,
-           .input_roles = op_.roles.data()};
+           .flags = (op_.variadic ? ISOBIT_OP_VARIADIC : 0) | (op_.sparse ? ISOBIT_OP_SPARSE : 0),
+           .input_roles = op_.roles.data(),
+           .output_names = op_.outputs.data()};
 }
 
 const isobit_attribute_info& CatalogueEntry::attribute(std::string_view name) const {
@@ -111,6 +113,7 @@ Dtype CatalogueEntry::check_input_dtypes(std::span<const Layout> inputs) const {
     const Dtype dtype = inputs[index].dtype;
     const uint32_t role = op_.roles[std::min(index, op_.roles.size() - 1)];
     if (role != ISOBIT_INPUT_VALUES) {
+      if (op_.sparse) continue;
       check_dtype(op_.inputs[index], dtype,
                   role == ISOBIT_INPUT_MASK
                       ? std::vector{ISOBIT_BOOL}
@@ -128,8 +131,8 @@ Dtype CatalogueEntry::check_input_dtypes(std::span<const Layout> inputs) const {
 }
 
 Resolution CatalogueEntry::resolve(std::span<const Layout> inputs,
-                                   std::span<const isobit_attribute> attributes,
-                                   Dtype out_dtype) const {
+                                   std::span<const isobit_attribute> attributes, Dtype out_dtype,
+                                   const Pattern* pattern) const {
   if (op_.inputs.empty() && !inputs.empty()) invalid("takes no inputs, but got {}", inputs.size());
   if (inputs.size() < info_.required_input_count ||
       (inputs.size() > info_.input_count && !op_.variadic)) {
@@ -157,7 +160,13 @@ Resolution CatalogueEntry::resolve(std::span<const Layout> inputs,
     invalid("the output has the input's dtype, {}, not {}; cast the result", dtype_name(dtype),
             dtype_name(out_dtype));
   }
-  return op_.resolve({inputs, attributes, out_dtype});
+  return op_.resolve({inputs, attributes, out_dtype, pattern});
+}
+
+void CatalogueEntry::check_output_count(size_t count) const {
+  if (count == op_.outputs.size()) return;
+  if (op_.outputs.size() == 1) invalid("has 1 output, but got {}", count);
+  invalid("has the outputs {}, but got {}", fmt::join(op_.outputs, ", "), count);
 }
 
 const CatalogueEntry* op_at(size_t index) {

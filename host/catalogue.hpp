@@ -24,10 +24,12 @@ class CatalogueEntry {
   [[nodiscard]] const isobit_attribute_info& attribute(std::string_view name) const;
   [[nodiscard]] std::string input_name(size_t index) const;
 
-  // Checks the call, and puts it into canonical form. `out_dtype` may be ISOBIT_NO_DTYPE.
+  // Checks the call, and puts it into canonical form. `out_dtype` may be ISOBIT_NO_DTYPE, and
+  // `pattern` NULL.
   [[nodiscard]] Resolution resolve(std::span<const Layout> inputs,
-                                   std::span<const isobit_attribute> attributes,
-                                   Dtype out_dtype) const;
+                                   std::span<const isobit_attribute> attributes, Dtype out_dtype,
+                                   const Pattern* pattern) const;
+  void check_output_count(size_t count) const;
 
  private:
   // Returns that of the values.
@@ -47,5 +49,8 @@ Dtype find_dtype(std::string_view name);
 isobit_call read_call(const isobit_call* given);
 
 inline bool is_vendor_op(std::string_view name) { return name.find('.') != std::string_view::npos; }
+inline bool is_sparse_op(std::string_view name) {
+  return !is_vendor_op(name) && find_op(name).op().sparse;
+}
 
 }  // namespace isobit::host

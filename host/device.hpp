@@ -14,6 +14,7 @@
 #include "host/errors.hpp"
 #include "host/handles.hpp"
 #include "host/plugin.hpp"
+#include "host/sparse/marks.hpp"
 
 namespace isobit::host {
 
@@ -104,6 +105,7 @@ struct Buffer {
 
   std::shared_ptr<Device> device;
   Memory memory;
+  PatternMarks marks;  // Whatever writes to the memory drops them.
 };
 
 }  // namespace isobit::host

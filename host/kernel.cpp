@@ -10,8 +10,10 @@ namespace {
 
 constexpr uint64_t workspace_alignment = 256;
 
-void check_output_count(size_t count) {
-  if (count != 1) invalid("has 1 output, but got {}", count);
+std::string output_name(const CatalogueEntry* entry, size_t index) {
+  const size_t count = entry == nullptr ? 0 : entry->op().outputs.size();
+  return count > 1 && index < count ? fmt::format("the output {}", entry->op().outputs[index])
+                                    : "the output";
 }
 
 // So that no plugin meets a huge stride, unchecked because nothing steps along it.
@@ -34,6 +36,7 @@ std::unique_ptr<PluginKernel> prepare_copy(const Device& device, isobit_request 
   request.input_count = request.output_count = 1;
   request.attribute_count = 0;
   request.constants = &not_constant;
+  request.pattern = nullptr;
   return std::make_unique<PluginKernel>(device, request);
 }
 
@@ -59,8 +62,12 @@ void PluginKernel::launch(const isobit_binding* inputs, const isobit_binding* ou
 }
 
 Kernel::Kernel(std::shared_ptr<Device> device, const isobit_call& call,
-               std::span<const View> operands, size_t input_count)
-    : device_(std::move(device)), op_(call.op), input_count_(input_count) {
+               std::span<const View> operands, size_t input_count,
+               std::shared_ptr<const Pattern> pattern)
+    : device_(std::move(device)),
+      op_(call.op),
+      input_count_(input_count),
+      pattern_(std::move(pattern)) {
   const CatalogueEntry* entry = is_vendor_op(op_) ? nullptr : &find_op(op_);
   in_context(op_, [&] {
     describe_operands(call, operands, entry);
@@ -73,15 +80,17 @@ Kernel::Kernel(std::shared_ptr<Device> device, const isobit_call& call,
       elementwise_ = entry->op().elementwise;
       canonical = make_canonical(call, *entry, layouts);
       attributes = views_of(canonical);
-      if (element_count(layouts.back()) == 0) return;
+      if (element_count(layouts[input_count_]) == 0) return;
     }
+    const isobit_pattern pattern_view = pattern_ ? pattern_->view() : isobit_pattern{};
     prepare({.size = sizeof(isobit_request),
              .mode = call.mode,
              .op = call.op,
              .attributes = attributes.data(),
              .attribute_count = static_cast<uint32_t>(attributes.size()),
              .threads = call.threads == 0 ? default_threads() : call.threads,
-             .chunk = std::min(call.chunk, uint64_t{1} << 56)},
+             .chunk = std::min(call.chunk, uint64_t{1} << 56),
+             .pattern = pattern_ ? &pattern_view : nullptr},
             std::move(layouts));
   });
 }
@@ -92,7 +101,7 @@ void Kernel::describe_operands(const isobit_call& call, std::span<const View> vi
   for (size_t index = 0; index < views.size(); ++index) {
     Operand& operand = operands_[index];
     const bool is_input = index < input_count_;
-    operand.name = !is_input          ? "the output"
+    operand.name = !is_input          ? output_name(entry, index - input_count_)
                    : entry != nullptr ? entry->input_name(index)
                                       : fmt::format("input {}", index);
     in_context(operand.name, [&] {
@@ -108,28 +117,34 @@ void Kernel::describe_operands(const isobit_call& call, std::span<const View> vi
 }
 
 Attributes Kernel::make_canonical(const isobit_call& call, const CatalogueEntry& entry,
-                                  std::vector<Layout>& layouts) const {
-  check_output_count(layouts.size() - input_count_);
-  const Layout given = layouts.back();
-  Resolution resolution =
-      entry.resolve(std::span(layouts).first(input_count_), {call.attributes, call.attribute_count},
-                    call.out_dtype == ISOBIT_NO_DTYPE ? given.dtype : call.out_dtype);
-  const Layout& needed = resolution.output;
-  if (given.dtype != needed.dtype || !std::ranges::equal(shape_of(given), shape_of(needed))) {
-    invalid("the output is {} {}, but the result is {} {}", dtype_name(given.dtype), text_of(given),
-            dtype_name(needed.dtype), text_of(needed));
-  }
-  if (describe(given.dtype).bits < 8 && !is_contiguous(given)) {
-    invalid("an output of {} must be in C order, as its elements share bytes",
-            dtype_name(given.dtype));
-  }
+                                  std::vector<Layout>& layouts) {
+  entry.check_output_count(layouts.size() - input_count_);
+  Resolution resolution = entry.resolve(
+      std::span(layouts).first(input_count_), {call.attributes, call.attribute_count},
+      call.out_dtype == ISOBIT_NO_DTYPE ? layouts.back().dtype : call.out_dtype, pattern_.get());
   layouts = std::move(resolution.inputs);
-  layouts.push_back(insert_axes(given, resolution.hidden_axes));
+  for (const Layout& needed : resolution.outputs()) {
+    const Operand& operand = operands_[layouts.size()];
+    const Layout& given = operand.layout;
+    if (given.dtype != needed.dtype || !std::ranges::equal(shape_of(given), shape_of(needed))) {
+      invalid("{} is {} {}, but the result is {} {}", operand.name, dtype_name(given.dtype),
+              text_of(given), dtype_name(needed.dtype), text_of(needed));
+    }
+    if (describe(given.dtype).bits < 8 && !is_contiguous(given)) {
+      invalid("an output of {} must be in C order, as its elements share bytes",
+              dtype_name(given.dtype));
+    }
+    layouts.push_back(insert_axes(given, resolution.hidden_axes));
+  }
+  for (const Portion portion : resolution.portions) {
+    output_patterns_.push_back(std::make_shared<KnownPattern>(select(pattern_, portion)));
+  }
   return std::move(resolution.attributes);
 }
 
 void Kernel::prepare(isobit_request request, std::vector<Layout> layouts) {
-  const bool takes_strides = (device_->info().flags & ISOBIT_DEVICE_STRIDED) != 0 || op_ == "copy";
+  const bool takes_strides =
+      ((device_->info().flags & ISOBIT_DEVICE_STRIDED) != 0 && !pattern_) || op_ == "copy";
   std::vector<isobit_binding> constants(input_count_);
   for (size_t index = 0; index < layouts.size(); ++index) {
     Operand& operand = operands_[index];
@@ -188,9 +203,9 @@ void Kernel::check_overlap(std::span<const View> views) const {
                             same_layout(views[output].layout, views[other].layout);
       if (!in_place && overlap(views[output], views[other])) {
         invalid(
-            "the output overlaps {}; only an elementwise op may write to an input, and only to "
-            "the very same view",
-            operands_[other].name);
+            "{} overlaps {}; only an elementwise op may write to an input, and only to the very "
+            "same view",
+            operands_[output].name, operands_[other].name);
       }
     }
   }
@@ -207,60 +222,52 @@ void Kernel::launch(std::span<const View> operands, size_t input_count) const {
       in_context(operands_[index].name, [&] { check_view(operands_[index], operands[index]); });
     }
     check_overlap(operands);
+    if (pattern_ && !KnownPattern::of(operands[0], operands[1])->pattern()->equals(*pattern_)) {
+      invalid("offsets and columns are not the pattern that was prepared; prepare this one");
+    }
     if (!main_) return;
-
-    std::unique_ptr<Memory> workspace;
-    if (workspace_bytes_ > 0) workspace = device_->borrow_workspace(workspace_bytes_);
-    isobit_plugin_memory* const scratch = workspace ? workspace->raw() : nullptr;
-    boost::container::small_vector<isobit_binding, 8> bindings;
-    for (size_t index = 0; index < operands.size(); ++index) {
-      const Operand& operand = operands_[index];
-      const isobit_binding given = operands[index].binding();
-      bindings.push_back(operand.packing ? isobit_binding{scratch, operand.packed_offset} : given);
-      if (operand.packing && index < input_count_) {
-        operand.packing->launch(&given, &bindings.back(), scratch);
-      }
-    }
-    main_->launch(bindings.data(), bindings.data() + input_count_, scratch);
     for (size_t index = input_count_; index < operands.size(); ++index) {
-      const isobit_binding given = operands[index].binding();
-      if (operands_[index].packing) {
-        operands_[index].packing->launch(&bindings[index], &given, scratch);
-      }
+      const Extent extent = operands_[index].extent;
+      const View& output = operands[index];
+      output.buffer->marks.drop(output.offset + extent.begin, output.offset + extent.end);
     }
-    if (workspace) device_->return_workspace(std::move(workspace));
+    launch_checked(operands);
+    for (size_t matrix = 0; matrix < output_patterns_.size(); ++matrix) {
+      const size_t first = input_count_ + 3 * matrix;
+      KnownPattern::mark(output_patterns_[matrix], operands[first], operands[first + 1]);
+    }
   });
 }
 
-Layout infer(const isobit_call& call, std::span<const Layout> inputs, size_t output_count) {
-  if (is_vendor_op(call.op)) {
-    invalid("{}: the host does not know a vendor op's outputs; make them, then prepare and launch",
-            call.op);
+void Kernel::launch_checked(std::span<const View> operands) const {
+  std::unique_ptr<Memory> workspace;
+  if (workspace_bytes_ > 0) workspace = device_->borrow_workspace(workspace_bytes_);
+  isobit_plugin_memory* const scratch = workspace ? workspace->raw() : nullptr;
+  boost::container::small_vector<isobit_binding, 8> bindings;
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const Operand& operand = operands_[index];
+    const isobit_binding given = operands[index].binding();
+    bindings.push_back(operand.packing ? isobit_binding{scratch, operand.packed_offset} : given);
+    if (operand.packing && index < input_count_) {
+      operand.packing->launch(&given, &bindings.back(), scratch);
+    }
   }
-  const CatalogueEntry& entry = find_op(call.op);
-  return in_context(call.op, [&] {
-    check_output_count(output_count);
-    return entry.resolve(inputs, {call.attributes, call.attribute_count}, call.out_dtype).output;
-  });
+  main_->launch(bindings.data(), bindings.data() + input_count_, scratch);
+  for (size_t index = input_count_; index < operands.size(); ++index) {
+    const isobit_binding given = operands[index].binding();
+    if (operands_[index].packing) {
+      operands_[index].packing->launch(&bindings[index], &given, scratch);
+    }
+  }
+  if (workspace) device_->return_workspace(std::move(workspace));
 }
 
-View run(const std::shared_ptr<Device>& device, const isobit_call& call, std::vector<View> inputs,
-         size_t output_count) {
+std::vector<Layout> Kernel::output_layouts() const {
   std::vector<Layout> layouts;
-  for (const View& input : inputs) layouts.push_back(input.layout);
-  const Layout output = infer(call, layouts, output_count);
-  std::vector<View> operands = std::move(inputs);
-  operands.push_back(in_context(call.op, [&] { return View::allocate(device, output); }));
-  Kernel(device, call, operands, layouts.size()).launch(operands, layouts.size());
-  return operands.back();
-}
-
-View packed(const View& view) {
-  check_bounds(view, check_layout(view.layout));
-  // The rest of a last byte may hold another view's element.
-  const bool whole_bytes = element_count(view.layout) * describe(view.layout.dtype).bits % 8 == 0;
-  if (is_contiguous(view.layout) && whole_bytes) return view;
-  return run(view.buffer->device, {.size = sizeof(isobit_call), .op = "copy"}, {view}, 1);
+  for (const Operand& output : std::span(operands_).subspan(input_count_)) {
+    layouts.push_back(output.layout);
+  }
+  return layouts;
 }
 
 }  // namespace isobit::host

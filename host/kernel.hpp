@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "host/catalogue.hpp"
+#include "host/sparse/known_pattern.hpp"
 #include "host/view.hpp"
 
 namespace isobit::host {
@@ -37,10 +38,11 @@ class Kernel {
  public:
   static constexpr HandleKind handle_kind = HandleKind::kernel;
 
-  // `call` has passed read_call. Only constant inputs need a buffer.
+  // `call` has passed read_call. Only constant inputs need a buffer. A sparse op needs its pattern.
   Kernel(std::shared_ptr<Device> device, const isobit_call& call, std::span<const View> operands,
-         size_t input_count);
+         size_t input_count, std::shared_ptr<const Pattern> pattern = nullptr);
 
+  [[nodiscard]] std::vector<Layout> output_layouts() const;
   void launch(std::span<const View> operands, size_t input_count) const;
 
  private:
@@ -57,32 +59,25 @@ class Kernel {
   void describe_operands(const isobit_call& call, std::span<const View> views,
                          const CatalogueEntry* entry);
   Attributes make_canonical(const isobit_call& call, const CatalogueEntry& entry,
-                            std::vector<Layout>& layouts) const;
+                            std::vector<Layout>& layouts);
   void prepare(isobit_request request, std::vector<Layout> layouts);
   void check_view(const Operand& operand, const View& view) const;
   void check_overlap(std::span<const View> views) const;
+  void launch_checked(std::span<const View> operands) const;
 
   std::shared_ptr<Device> device_;
   std::string op_;
   size_t input_count_;
   bool elementwise_ = false;
   std::vector<Operand> operands_;
-  std::unique_ptr<PluginKernel> main_;  // None if the outputs are empty.
+  std::shared_ptr<const Pattern> pattern_;
+  std::vector<std::shared_ptr<KnownPattern>> output_patterns_;  // One for each three outputs.
+  std::unique_ptr<PluginKernel> main_;                          // None if the outputs are empty.
   uint64_t workspace_bytes_ = 0;
 };
 
 inline bool is_constant(const isobit_call& call, size_t input) {
   return input < 64 && (call.constant_inputs >> input & 1) != 0;
 }
-
-// The layout in C order of the output of a call that has passed read_call.
-Layout infer(const isobit_call& call, std::span<const Layout> inputs, size_t output_count);
-
-// Makes the output and computes it.
-View run(const std::shared_ptr<Device>& device, const isobit_call& call, std::vector<View> inputs,
-         size_t output_count);
-
-// Checks the view. Returns it if it is in C order, or else such a copy on the same device.
-View packed(const View& view);
 
 }  // namespace isobit::host

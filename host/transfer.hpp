@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "host/kernel.hpp"
+#include "host/run.hpp"
 
 namespace isobit::host {
 

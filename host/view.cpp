@@ -122,6 +122,18 @@ View View::allocate(const std::shared_ptr<Device>& device, const Layout& contigu
 
 isobit_tensor View::publish() const { return {{add_handle(buffer)}, offset, layout}; }
 
+void publish(std::span<const View> views, std::span<isobit_tensor> tensors) {
+  size_t done = 0;
+  try {
+    for (; done < views.size(); ++done) tensors[done] = views[done].publish();
+  } catch (...) {
+    for (const isobit_tensor& tensor : tensors.first(done)) {
+      remove_handle(HandleKind::buffer, tensor.buffer.handle);
+    }
+    throw;
+  }
+}
+
 void check_bounds(const View& view, Extent extent) {
   const uint64_t size = view.buffer->memory.bytes();
   if (view.offset > size) {

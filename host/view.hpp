@@ -38,6 +38,9 @@ struct View {
   [[nodiscard]] isobit_binding binding() const { return {buffer->memory.raw(), offset}; }
 };
 
+// As View::publish, for all of the views or, after a failure, for none.
+void publish(std::span<const View> views, std::span<isobit_tensor> tensors);
+
 // `extent` is that of the view's layout.
 void check_bounds(const View& view, Extent extent);
 

@@ -2,29 +2,49 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "host/kernel.hpp"
+#include "host/run.hpp"
 
 using namespace isobit::host;
+
+namespace {
+
+std::vector<View> views_of(const isobit_tensor* inputs, uint32_t count) {
+  std::vector<View> views;
+  for (const isobit_tensor& input : required_list(inputs, count, "inputs")) {
+    views.push_back(View::of(input));
+  }
+  return views;
+}
+
+}  // namespace
 
 isobit_status isobit_infer(const isobit_call* call, const isobit_layout* inputs,
                            uint32_t input_count, isobit_layout* outputs, uint32_t output_count) {
   return guarded([&] {
-    isobit_layout& result = required(outputs, "outputs");
-    result = infer(read_call(call), required_list(inputs, input_count, "inputs"), output_count);
+    required(outputs, "outputs");
+    std::ranges::copy(
+        infer(read_call(call), required_list(inputs, input_count, "inputs"), output_count),
+        outputs);
+  });
+}
+
+isobit_status isobit_infer_from_tensors(const isobit_call* call, const isobit_tensor* inputs,
+                                        uint32_t input_count, isobit_layout* outputs,
+                                        uint32_t output_count) {
+  return guarded([&] {
+    required(outputs, "outputs");
+    std::ranges::copy(infer(read_call(call), views_of(inputs, input_count), output_count), outputs);
   });
 }
 
 isobit_status isobit_run(isobit_device device, const isobit_call* call, const isobit_tensor* inputs,
                          uint32_t input_count, isobit_tensor* outputs, uint32_t output_count) {
   return guarded([&] {
-    isobit_tensor& result = required(outputs, "outputs");
-    std::vector<View> views;
-    for (const isobit_tensor& input : required_list(inputs, input_count, "inputs")) {
-      views.push_back(View::of(input));
-    }
-    result =
-        run(find_handle<Device>(device.handle), read_call(call), std::move(views), output_count)
-            .publish();
+    required(outputs, "outputs");
+    std::vector<View> views = views_of(inputs, input_count);
+    publish(
+        run(find_handle<Device>(device.handle), read_call(call), std::move(views), output_count),
+        {outputs, output_count});
   });
 }
 
@@ -35,16 +55,20 @@ isobit_status isobit_prepare(isobit_device device, const isobit_call* call,
   return guarded([&] {
     isobit_kernel& result = required(kernel, "kernel");
     const isobit_call checked = read_call(call);
+    const size_t pattern_inputs = is_sparse_op(checked.op) ? 2 : 0;
     std::vector<View> operands;
     for (const isobit_tensor& input : required_list(inputs, input_count, "inputs")) {
-      operands.push_back(is_constant(checked, operands.size()) ? View::of(input)
-                                                               : View{.layout = input.layout});
+      const bool is_read =
+          operands.size() < pattern_inputs || is_constant(checked, operands.size());
+      operands.push_back(is_read ? View::of(input) : View{.layout = input.layout});
     }
+    const std::shared_ptr<KnownPattern> known = pattern_of(checked, operands);
     for (const isobit_tensor& output : required_list(outputs, output_count, "outputs")) {
       operands.push_back({.layout = output.layout});
     }
-    result = {add_handle(std::make_shared<Kernel>(find_handle<Device>(device.handle), checked,
-                                                  operands, input_count))};
+    result = {
+        add_handle(std::make_shared<Kernel>(find_handle<Device>(device.handle), checked, operands,
+                                            input_count, known ? known->pattern() : nullptr))};
   });
 }
 

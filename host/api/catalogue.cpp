@@ -2,7 +2,7 @@
 
 #include <isobit/catalogue.h>
 
-#include "host/kernel.hpp"
+#include "host/run.hpp"
 
 using namespace isobit::host;
 
@@ -52,9 +52,17 @@ isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype
       layouts.push_back(isobit::contiguous_layout(by_role.at(role), shape));
       operands.push_back({.layout = layouts.back()});
     }
-    operands.push_back({.layout = infer(call, layouts, 1)});
+    std::shared_ptr<const Pattern> pattern;
+    if (entry.op().sparse) {
+      pattern = std::make_shared<Pattern>(std::vector<int64_t>{0, 1}, std::vector<int64_t>{0});
+      operands[0].layout.shape[0] = layouts[0].shape[0] = 2;
+    }
+    for (const isobit::Layout& output :
+         infer(call, layouts, entry.info().output_count, pattern.get())) {
+      operands.push_back({.layout = output});
+    }
     const Kernel prepared(find_handle<Device>(device.handle), read_call(&call), operands,
-                          input_count);
+                          input_count, pattern);
   });
 }
 

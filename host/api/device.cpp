@@ -67,7 +67,11 @@ isobit_status isobit_release(isobit_buffer buffer) {
 
 isobit_status isobit_write(isobit_buffer buffer, uint64_t offset, const void* source,
                            uint64_t bytes) {
-  return guarded([&] { find_handle<Buffer>(buffer.handle)->memory.write(offset, source, bytes); });
+  return guarded([&] {
+    const std::shared_ptr<Buffer> found = find_handle<Buffer>(buffer.handle);
+    found->marks.drop(offset, offset + bytes);
+    found->memory.write(offset, source, bytes);
+  });
 }
 
 isobit_status isobit_read(isobit_buffer buffer, uint64_t offset, void* target, uint64_t bytes) {

@@ -19,12 +19,7 @@ Resolution resolve_softmax(const Question& question) {
 }
 
 double epsilon_of(const Question& question) {
-  const isobit_attribute* given = question.find("epsilon");
-  if (given == nullptr) return 1e-5;
-  if (given->count != 1) invalid("epsilon takes 1 value, but has {}", given->count);
-  const double epsilon = given->type == ISOBIT_ATTRIBUTE_REALS
-                             ? reals_of(*given)[0]
-                             : static_cast<double>(integers_of(*given)[0]);
+  const double epsilon = question.real("epsilon", 1e-5);
   if (!std::isfinite(epsilon) || epsilon < 0) {
     invalid("epsilon is {}, but must be finite and not negative", epsilon);
   }

@@ -21,6 +21,20 @@ bool Question::flag(std::string_view name) const {
   return values && values->front() != 0;
 }
 
+double Question::real(std::string_view name, double fallback) const {
+  const isobit_attribute* given = find(name);
+  if (given == nullptr) return fallback;
+  if (given->count != 1) invalid("{} takes 1 value, but has {}", name, given->count);
+  return given->type == ISOBIT_ATTRIBUTE_REALS ? reals_of(*given)[0]
+                                               : static_cast<double>(integers_of(*given)[0]);
+}
+
+std::vector<Layout> Resolution::outputs() const {
+  std::vector<Layout> all{output};
+  all.insert(all.end(), later_outputs.begin(), later_outputs.end());
+  return all;
+}
+
 std::optional<Shape> broadcast_shapes(std::span<const int64_t> a, std::span<const int64_t> b) {
   if (a.size() < b.size()) std::swap(a, b);
   Shape shape(a.begin(), a.end());

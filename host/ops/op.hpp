@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/sparse/pattern.hpp"
+
 namespace isobit::host {
 
 // A call whose layouts, dtypes and attribute types the catalogue has checked.
@@ -17,10 +19,13 @@ struct Question {
   std::span<const Layout> inputs;
   std::span<const isobit_attribute> attributes;
   Dtype out_dtype;
+  const Pattern* pattern = nullptr;  // Of a sparse op, unless only its layouts are known.
 
   [[nodiscard]] const isobit_attribute* find(std::string_view name) const;
   [[nodiscard]] std::optional<std::span<const int64_t>> integers(std::string_view name) const;
   [[nodiscard]] bool flag(std::string_view name) const;
+  // For an attribute that takes one number.
+  [[nodiscard]] double real(std::string_view name, double fallback) const;
 };
 
 // The call as a plugin sees it, and the output as the application does.
@@ -30,6 +35,10 @@ struct Resolution {
   Layout output;
   // The axes of size 1, by their bits, that the plugin's output has and the application's lacks.
   uint32_t hidden_axes = 0;
+  std::vector<Layout> later_outputs;
+  std::vector<Portion> portions;  // Of a sparse op: the pattern of each three outputs.
+
+  [[nodiscard]] std::vector<Layout> outputs() const;
 };
 
 struct Op {
@@ -40,6 +49,8 @@ struct Op {
   std::vector<uint32_t> roles;  // Of the first inputs; the rest hold values.
   uint32_t optional_inputs = 0;
   bool variadic = false;
+  bool sparse = false;
+  std::vector<const char*> outputs{"output"};
   std::vector<Dtype> dtypes;
   std::vector<Dtype> out_dtypes;
   // If set, it gives the outputs of one input dtype, the default first, and so fills `out_dtypes`.
@@ -62,6 +73,7 @@ std::vector<Op> matmul_ops();
 std::vector<Op> conv2d_ops();
 std::vector<Op> pool_ops();
 std::vector<Op> normalization_ops();
+std::vector<Op> sparse_ops();
 
 inline constexpr const char* rounds_once = "the exact result, rounded once";
 

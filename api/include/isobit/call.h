@@ -35,20 +35,27 @@ ISOBIT_EXPORT isobit_status isobit_infer(const isobit_call* call, const isobit_l
                                          uint32_t input_count, isobit_layout* outputs,
                                          uint32_t output_count);
 
+/* The same from tensors, as an op needs whose outputs' sizes depend on a sparse pattern. */
+ISOBIT_EXPORT isobit_status isobit_infer_from_tensors(const isobit_call* call,
+                                                      const isobit_tensor* inputs,
+                                                      uint32_t input_count, isobit_layout* outputs,
+                                                      uint32_t output_count);
+
 /* Makes the outputs and computes them. The caller owns their buffers. */
 ISOBIT_EXPORT isobit_status isobit_run(isobit_device device, const isobit_call* call,
                                        const isobit_tensor* inputs, uint32_t input_count,
                                        isobit_tensor* outputs, uint32_t output_count);
 
 /* Picks a kernel for these tensors' layouts and reserves its workspace. Only the buffers of
- * constant inputs are looked at. The caller owns the handle. */
+ * constant inputs, and of a sparse pattern, are looked at. The caller owns the handle. */
 ISOBIT_EXPORT isobit_status isobit_prepare(isobit_device device, const isobit_call* call,
                                            const isobit_tensor* inputs, uint32_t input_count,
                                            const isobit_tensor* outputs, uint32_t output_count,
                                            isobit_kernel* kernel);
 
 /* Computes the outputs, and returns when they are written. The tensors have the layouts that were
- * prepared, in any buffers at any offsets. Several threads may launch one kernel at once. */
+ * prepared, and any sparse pattern its contents, in any buffers at any offsets. Several threads may
+ * launch one kernel at once. */
 ISOBIT_EXPORT isobit_status isobit_launch(isobit_kernel kernel, const isobit_tensor* inputs,
                                           uint32_t input_count, const isobit_tensor* outputs,
                                           uint32_t output_count);

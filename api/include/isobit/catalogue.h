@@ -21,6 +21,8 @@ typedef struct isobit_attribute_info {
 
 /* The last input may be given any number of times. */
 #define ISOBIT_OP_VARIADIC 1u
+/* The first three inputs are a matrix of <isobit/sparse.h>. So is each three of several outputs. */
+#define ISOBIT_OP_SPARSE 2u
 
 typedef struct isobit_op_info {
   uint32_t size;
@@ -40,6 +42,7 @@ typedef struct isobit_op_info {
   uint32_t attribute_count;
   uint32_t flags;
   const uint32_t* input_roles;
+  const char* const* output_names;
 } isobit_op_info;
 
 /* The op at `index`, or NULL past the last. */

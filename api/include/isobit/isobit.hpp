@@ -9,4 +9,5 @@
 #include <isobit/cpp/loader.hpp>
 #include <isobit/cpp/ops.hpp>
 #include <isobit/cpp/pending_file.hpp>
+#include <isobit/cpp/sparse.hpp>
 #include <isobit/cpp/tensor.hpp>

@@ -44,6 +44,9 @@ class Request {
   [[nodiscard]] const isobit_request& raw() const { return raw_; }
   [[nodiscard]] std::string_view op() const { return raw_.op; }
   [[nodiscard]] std::span<const Layout> inputs() const { return {raw_.inputs, raw_.input_count}; }
+  [[nodiscard]] std::span<const Layout> outputs() const {
+    return {raw_.outputs, raw_.output_count};
+  }
   [[nodiscard]] const Layout& output() const { return raw_.outputs[0]; }
 
   // Empty if the attribute is absent.

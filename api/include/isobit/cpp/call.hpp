@@ -62,6 +62,31 @@ inline std::vector<Layout> infer(const std::string& op, const std::vector<Layout
   return outputs;
 }
 
+inline std::vector<Layout> infer_from_tensors(const std::string& op,
+                                              const std::vector<Tensor>& inputs,
+                                              const Settings& settings = {}) {
+  std::vector<Layout> outputs(find_op(op).output_count);
+  detail::with_call(op, settings, [&](const isobit_call* call) {
+    return isobit_infer_from_tensors(call, detail::raw_tensors(inputs).data(),
+                                     detail::count(inputs), outputs.data(), detail::count(outputs));
+  });
+  return outputs;
+}
+
+inline std::vector<Tensor> run_all(const Device& device, const std::string& op,
+                                   const std::vector<Tensor>& inputs,
+                                   const Settings& settings = {}) {
+  std::vector<isobit_tensor> raw(find_op(op).output_count);
+  std::vector<Tensor> outputs;
+  outputs.reserve(raw.size());
+  detail::with_call(op, settings, [&](const isobit_call* call) {
+    return isobit_run(device.raw(), call, detail::raw_tensors(inputs).data(), detail::count(inputs),
+                      raw.data(), detail::count(raw));
+  });
+  for (const isobit_tensor& output : raw) outputs.emplace_back(device.handle(), output);
+  return outputs;
+}
+
 // Runs an op of one output.
 inline Tensor run(const Device& device, const std::string& op, const std::vector<Tensor>& inputs,
                   const Settings& settings = {}) {

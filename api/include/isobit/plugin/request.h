@@ -1,8 +1,8 @@
 /* What the host asks of a plugin: a kernel, and then launches of it.
  *
  * The host has checked shapes, types, bounds and overlap, and has put the op into its canonical
- * form (docs/architecture.md): broadcasting and transposing are in the strides, and the output has
- * at least one element. */
+ * form (docs/architecture.md): broadcasting and transposing are in the strides, and some output
+ * has at least one element. */
 #ifndef ISOBIT_PLUGIN_REQUEST_H
 #define ISOBIT_PLUGIN_REQUEST_H
 
@@ -21,6 +21,16 @@ typedef struct isobit_binding {
   uint64_t offset;
 } isobit_binding;
 
+/* Where a sparse matrix has entries, in the host's memory. Row i holds those from offsets[i] up to
+ * offsets[i + 1], and its columns rise and are in range. */
+typedef struct isobit_pattern {
+  uint32_t size;
+  uint32_t reserved;
+  int64_t rows;
+  const int64_t* offsets;
+  const int64_t* columns;
+} isobit_pattern;
+
 typedef struct isobit_request {
   uint32_t size;
   isobit_mode mode; /* An exact kernel may answer a fast request. */
@@ -36,6 +46,8 @@ typedef struct isobit_request {
   /* One for each input. Where `memory` is not NULL, that input is constant: every launch binds
    * this memory with these contents, and it outlives the kernel. */
   const isobit_binding* constants;
+  /* For a sparse op, what its first two inputs hold at every launch; otherwise NULL. */
+  const isobit_pattern* pattern;
 } isobit_request;
 
 typedef struct isobit_arguments {

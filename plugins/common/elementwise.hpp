@@ -14,14 +14,15 @@ namespace isobit::plugin {
 
 // Where in a launch's arguments some elements start.
 struct Slot {
-  static constexpr int output = -1;
-  static constexpr int workspace = -2;
+  static constexpr int workspace = -1;
+  static constexpr int output = -2;
+  static constexpr int output_at(int index) { return output - index; }
 
   int buffer = output;  // An input's index, or one of the above.
   int64_t offset = 0;   // In bytes.
 
   [[nodiscard]] isobit_binding bind(const isobit_arguments& arguments) const {
-    const isobit_binding base = buffer == output      ? arguments.outputs[0]
+    const isobit_binding base = buffer <= output      ? arguments.outputs[output - buffer]
                                 : buffer == workspace ? arguments.workspace
                                                       : arguments.inputs[buffer];
     return {base.memory, base.offset + static_cast<uint64_t>(offset)};

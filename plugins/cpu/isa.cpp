@@ -5,6 +5,7 @@
 #include "plugins/cpu/simd/product.hpp"
 #include "plugins/cpu/simd/residues.hpp"
 #include "plugins/cpu/simd/rows.hpp"
+#include "plugins/cpu/simd/sparse.hpp"
 #include "plugins/cpu/simd/targets.hpp"
 // After the list of targets.
 #include <hwy/targets.h>
@@ -54,7 +55,7 @@ Kernels kernels_for(std::string_view isa, bool has_amx) {
       return {elementwise_kernels(target), block_kernels(target),   random_kernels(target),
               sum_kernels(target),         product_kernels(target), function_kernels(target),
               fourier_kernels(target),     fold_kernels(target),    row_kernels(target),
-              residue_kernels(target)};
+              residue_kernels(target),     sparse_kernels(target)};
     choices.append(choices.empty() ? "" : ", ").append(name);
   }
   const auto refusal = [&](isobit_status status, const char* cause) {

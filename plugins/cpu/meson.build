@@ -34,7 +34,12 @@ if highway.found()
       'simd/residues.cpp',
       'simd/fold.cpp',
       'simd/rows.cpp',
+      'simd/sparse.cpp',
       'simd/sum.cpp',
+      'sparse_extracts.cpp',
+      'sparse_product.cpp',
+      'sparse_recurrence.cpp',
+      'sparse_schedule.cpp',
       # No kernel reads the status flags, and GCC will not turn a branch into vectors otherwise.
       cpp_args: ['-fno-trapping-math', '-fopenmp-simd'],
       dependencies: [plugin_common, highway],

@@ -9,6 +9,7 @@
 #include "plugins/cpu/isa.hpp"
 #include "plugins/cpu/memory.hpp"
 #include "plugins/cpu/product.hpp"
+#include "plugins/cpu/sparse.hpp"
 
 namespace isobit::cpu {
 namespace {
@@ -23,6 +24,7 @@ class Device final : public MemoryDevice {
     const Context context{&host_, kernels_, raw.threads, static_cast<int64_t>(raw.chunk)};
     if (const auto fourier = plugin::read_fourier(request))
       return prepare_fourier(context, *fourier, fourier_cache_);
+    if (const auto sparse = plugin::read_sparse(request)) return prepare_sparse(context, *sparse);
     const plugin::Problem problem = plugin::read_problem(request);
     const auto* product = std::get_if<plugin::Product>(&problem);
     if (product != nullptr) {

@@ -55,7 +55,7 @@ using Bindings = std::array<isobit_binding, 5>;
 // The steps run in order, with no wait for the host between them.
 struct Plan {
   // A slot's buffer, for memory of `kept_bytes` that lives as long as the plan.
-  static constexpr int kept = -3;
+  static constexpr int kept = std::numeric_limits<int>::max();
 
   std::vector<Step> steps;
   uint64_t workspace_bytes = 0;
@@ -68,7 +68,7 @@ struct Plan {
   size_t preparing_steps = 0;
   uint64_t kept_bytes = 0;
   std::shared_ptr<isobit_plugin_memory> kept_memory;
-  Slots slots{{{0}, {0}, {0}}};                  // For the steps that are added from now on.
+  Slots slots{{{0}, {0}, {0}}};  // For the steps that are added from now on.
 
   // Splits the step where one launch cannot hold its groups.
   void add(const Limits& limits, Step step);

@@ -100,6 +100,7 @@ struct ResidueKernels;
 struct FourierKernels;
 struct FoldKernels;
 struct RowKernels;
+struct SparseKernels;
 
 struct Kernels {
   const ElementwiseKernels* elementwise;
@@ -112,6 +113,7 @@ struct Kernels {
   const FoldKernels* fold;
   const RowKernels* rows;
   const ResidueKernels* residues;
+  const SparseKernels* sparse;
 };
 
 // Each takes one of Highway's targets, which must be compiled in.

@@ -66,10 +66,11 @@ HWY_INLINE std::array<float, size> padded(const float* values, int64_t count) {
 }
 
 // As isobit_two_sum.
-HWY_INLINE DoubleVector two_sum(DoubleVector& sum, DoubleVector term) {
-  const DoubleVector before = sum;
+template <class Vector>
+HWY_INLINE Vector two_sum(Vector& sum, Vector term) {
+  const Vector before = sum;
   sum = before + term;
-  const DoubleVector taken = sum - before;
+  const Vector taken = sum - before;
   return (before - (sum - taken)) + (term - taken);
 }
 

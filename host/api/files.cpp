@@ -1,96 +1,11 @@
 #include <isobit/files.h>
 
-#include <algorithm>
-#include <cctype>
 #include <utility>
 
-#include "host/files/formats.hpp"
-#include "host/transfer.hpp"
+#include "host/files/load_save.hpp"
 
 namespace isobit::host {
 namespace {
-
-constexpr std::string_view safetensors_extension = ".safetensors";
-
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return result;
-}
-
-const Format& format_of(std::string_view path) {
-  static constexpr Format formats[] = {
-      {".npy", read_npy_header, make_npy_header},
-      {safetensors_extension, read_safetensors_header, make_safetensors_header}};
-  for (const Format& format : formats) {
-    if (lower_case(path).ends_with(format.extension)) return format;
-  }
-  invalid("the name must end in .npy or .safetensors, which picks the format");
-}
-
-// Splits FILE.safetensors:NAME, unless a file of that whole name exists.
-std::pair<std::string_view, std::optional<std::string_view>> split_name(std::string_view path) {
-  const size_t found = lower_case(path).find(std::string(safetensors_extension) + ':');
-  std::error_code ignored;
-  if (found == std::string::npos || std::filesystem::exists(path, ignored)) return {path, {}};
-  const size_t end = found + safetensors_extension.size();
-  return {path.substr(0, end), path.substr(end + 1)};
-}
-
-// Fills `pairs` from the elements at `first`, which take a byte each in the file.
-void read_nibbles(const InputFile& file, const StoredTensor& stored, uint64_t first,
-                  std::span<std::byte> pairs) {
-  std::vector<uint8_t> bytes(2 * pairs.size());
-  file.read(stored.offset + first, bytes.data(),
-            std::min<uint64_t>(bytes.size(), element_count(stored.layout) - first));
-  const auto wrong = std::ranges::find_if(bytes, [](uint8_t byte) { return byte > 15; });
-  if (wrong != bytes.end()) {
-    invalid("byte {} of its data is {:#x}, which is no {}: that has four bits",
-            first + (wrong - bytes.begin()), *wrong, dtype_name(stored.layout.dtype));
-  }
-  for (size_t at = 0; at < pairs.size(); ++at)
-    pairs[at] = static_cast<std::byte>(bytes[2 * at] | bytes[2 * at + 1] << 4);
-}
-
-View load(const std::shared_ptr<Device>& device, std::string_view path, Dtype raw_dtype) {
-  const auto [file_name, tensor_name] = split_name(path);
-  const Format& format = format_of(file_name);
-  const InputFile file(file_name);
-  const StoredTensor stored = format.read_header(file, {tensor_name, raw_dtype});
-  View view = View::allocate(device, stored.layout);
-  for_each_piece(packed_bytes(stored.layout), [&](uint64_t offset, std::span<std::byte> piece) {
-    if (stored.unpacked) {
-      read_nibbles(file, stored, 2 * offset, piece);
-    } else {
-      file.read(stored.offset + offset, piece.data(), piece.size());
-    }
-    for (size_t at = 0; stored.swap_bytes > 1 && at < piece.size(); at += stored.swap_bytes) {
-      std::ranges::reverse(piece.subspan(at, stored.swap_bytes));
-    }
-    view.buffer->memory.write(offset, piece.data(), piece.size());
-  });
-  return view;
-}
-
-void write_tensors(OutputFile& file, std::string_view path, std::span<const isobit_tensor> tensors,
-                   const char* const* names) {
-  std::vector<View> views;
-  std::vector<NamedLayout> contents;
-  for (const isobit_tensor& tensor : tensors) {
-    check_layout(tensor.layout);
-    contents.push_back(
-        {names == nullptr ? "output" : required_text(names[views.size()], "a tensor's name"),
-         tensor.layout});
-    views.push_back(View::of(tensor));
-  }
-  const std::string header = format_of(path).make_header(contents);
-  file.write(std::as_bytes(std::span(header)));
-  for (const View& view : views) {
-    stream_out(view, [&](std::span<const std::byte> piece) { file.write(piece); });
-  }
-}
 
 class PendingFile {
  public:
@@ -129,7 +44,7 @@ isobit_status isobit_load(isobit_device device, const char* path, isobit_dtype r
   return guarded([&] {
     isobit_tensor& result = required(tensor, "tensor");
     in_context(required_text(path, "path"), [&] {
-      result = load(find_handle<Device>(device.handle), path, raw_dtype).publish();
+      result = load_tensor(find_handle<Device>(device.handle), path, raw_dtype).publish();
     });
   });
 }
@@ -145,12 +60,42 @@ isobit_status isobit_save(const char* path, const isobit_tensor* tensors, const 
   });
 }
 
-isobit_status isobit_check_format(const char* path, isobit_dtype dtype) {
+isobit_status isobit_load_csr(isobit_device device, const char* path, isobit_dtype index_dtype,
+                              isobit_csr* matrix) {
+  return guarded([&] {
+    isobit_csr& result = required(matrix, "matrix");
+    in_context(required_text(path, "path"), [&] {
+      result = load_matrix(find_handle<Device>(device.handle), path, index_dtype).publish();
+    });
+  });
+}
+
+isobit_status isobit_holds_csr(const char* path, uint32_t* holds) {
+  return guarded([&] {
+    uint32_t& result = required(holds, "holds");
+    in_context(required_text(path, "path"), [&] { result = holds_matrix(path) ? 1 : 0; });
+  });
+}
+
+isobit_status isobit_save_csr(const char* path, const isobit_csr* matrices,
+                              const char* const* names, uint32_t count) {
   return guarded([&] {
     in_context(required_text(path, "path"), [&] {
-      const NamedLayout sample{"output", isobit::contiguous_layout(dtype, isobit::Shape{2})};
-      format_of(path).make_header({&sample, 1});
+      OutputFile file(path);
+      write_matrices(file, path, required_list(matrices, count, "matrices"), names);
+      file.commit();
     });
+  });
+}
+
+isobit_status isobit_check_format(const char* path, isobit_dtype dtype) {
+  return guarded(
+      [&] { in_context(required_text(path, "path"), [&] { check_tensor_format(path, dtype); }); });
+}
+
+isobit_status isobit_check_csr_format(const char* path, isobit_dtype dtype, uint32_t count) {
+  return guarded([&] {
+    in_context(required_text(path, "path"), [&] { check_matrix_format(path, dtype, count); });
   });
 }
 
@@ -175,6 +120,15 @@ isobit_status isobit_append_tensors(isobit_file file, const isobit_tensor* tenso
   return guarded([&] {
     find_handle<PendingFile>(file.handle)->advance([&](OutputFile& output, std::string_view path) {
       write_tensors(output, path, required_list(tensors, count, "tensors"), names);
+    });
+  });
+}
+
+isobit_status isobit_append_csr(isobit_file file, const isobit_csr* matrices,
+                                const char* const* names, uint32_t count) {
+  return guarded([&] {
+    find_handle<PendingFile>(file.handle)->advance([&](OutputFile& output, std::string_view path) {
+      write_matrices(output, path, required_list(matrices, count, "matrices"), names);
     });
   });
 }

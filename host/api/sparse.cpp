@@ -1,6 +1,7 @@
 #include <isobit/sparse.h>
 
 #include "host/sparse/csr.hpp"
+#include "host/sparse/triplets.hpp"
 
 using namespace isobit::host;
 
@@ -15,6 +16,18 @@ isobit_status isobit_create_csr(isobit_device device, const isobit_csr_source* s
         widen_indices(given.columns, given.index_dtype, given.entry_count));
     result = Csr::upload(find_handle<Device>(device.handle), std::move(pattern), given.column_count,
                          given.index_dtype, given.dtype, given.values)
+                 .publish();
+  });
+}
+
+isobit_status isobit_csr_from_triplets(isobit_device device, const isobit_csr_source* source,
+                                       isobit_csr* matrix) {
+  return guarded([&] {
+    isobit_csr& result = required(matrix, "matrix");
+    const isobit_csr_source given = read_source(source);
+    const HostCsr made = compress(given);
+    result = Csr::upload(find_handle<Device>(device.handle), made.pattern, made.column_count,
+                         given.index_dtype, made.dtype, made.values.data())
                  .publish();
   });
 }

@@ -1,10 +1,12 @@
 // .safetensors: a length, and a JSON object that gives each tensor's dtype, shape and byte range.
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "host/errors.hpp"
 #include "host/files/formats.hpp"
+#include "plugins/common/host_memory.hpp"
 
 namespace isobit::host {
 namespace {
@@ -59,7 +61,6 @@ json parse_header(const std::string& text) {
   json::sax_parse(text, &check);
   json header = json::parse(text);
   if (!header.is_object()) invalid("its header is damaged: it is not a JSON object");
-  header.erase(std::string(metadata_key));
   return header;
 }
 
@@ -126,29 +127,120 @@ Dtype dtype_in(const json& entry) {
   invalid("its dtype {} is not supported", name.dump());
 }
 
+class Contents {
+ public:
+  explicit Contents(const InputFile& file) {
+    uint64_t length = 0;
+    file.read(0, &length, sizeof length);
+    tensors_ = parse_header(file.read_header(sizeof length, length));
+    if (const auto found = tensors_.find(metadata_key); found != tensors_.end()) {
+      metadata_ = std::move(*found);
+      tensors_.erase(found);
+    }
+    data_offset_ = sizeof length + length;
+    file.expect_data(data_offset_, check_ranges(tensors_));
+  }
+
+  [[nodiscard]] StoredTensor tensor(const Selection& selection) const {
+    const std::string name = choose(tensors_, selection);
+    return in_context("tensor " + name, [&] {
+      const json& entry = tensors_[name];
+      const Layout layout = contiguous_layout(dtype_in(entry), sizes_in(entry, "shape"));
+      const auto [begin, end] = range_of(entry);
+      if (packed_bytes(layout) != static_cast<uint64_t>(end - begin)) {
+        invalid("{} {} takes {} bytes, but its data_offsets span {}", dtype_name(layout.dtype),
+                shape_text(shape_of(layout)), packed_bytes(layout), end - begin);
+      }
+      return StoredTensor{layout, data_offset_ + static_cast<uint64_t>(begin)};
+    });
+  }
+
+  [[nodiscard]] bool has_matrix(std::optional<std::string_view> name) const {
+    return std::ranges::all_of(std::array{"offsets", "columns", "values"}, [&](const char* part) {
+      return tensors_.contains(matrix_key(name, part));
+    });
+  }
+
+  void require_matrix(std::optional<std::string_view> name) const {
+    if (has_matrix(name)) return;
+    constexpr std::string_view suffix = "_offsets";
+    for (const auto& item : tensors_.items()) {
+      if (!item.key().ends_with(suffix)) continue;
+      const std::string other = item.key().substr(0, item.key().size() - suffix.size());
+      if (!has_matrix(other)) continue;
+      invalid("it holds sparse matrices by name; choose one as FILE:NAME, such as :{}", other);
+    }
+    invalid("it holds no sparse matrix, which is the tensors {}, {} and {}",
+            matrix_key(name, "offsets"), matrix_key(name, "columns"), matrix_key(name, "values"));
+  }
+
+  [[nodiscard]] std::optional<int64_t> size_in_metadata(const std::string& key) const {
+    if (!metadata_.contains(key)) return std::nullopt;
+    const json& entry = metadata_[key];
+    const std::string text = entry.is_string() ? entry.get<std::string>() : entry.dump();
+    int64_t size = 0;
+    const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), size);
+    if (failure != std::errc() || end != text.data() + text.size() || size < 0) {
+      invalid("its {} is {}, which is not a valid size", key, entry.dump());
+    }
+    return size;
+  }
+
+ private:
+  json tensors_;
+  json metadata_;
+  uint64_t data_offset_ = 0;
+};
+
+std::vector<int64_t> read_indices(const InputFile& file, const StoredTensor& stored) {
+  const auto read = [&]<class Index>(std::vector<Index> indices) {
+    indices.resize(static_cast<size_t>(element_count(stored.layout)));
+    stored.read(file, 0, std::as_writable_bytes(std::span(indices)));
+    return indices;
+  };
+  if (stored.layout.dtype == ISOBIT_I64) return read(std::vector<int64_t>());
+  const std::vector<int32_t> narrow = read(std::vector<int32_t>());
+  return {narrow.begin(), narrow.end()};
+}
+
 }  // namespace
 
 StoredTensor read_safetensors_header(const InputFile& file, const Selection& selection) {
-  uint64_t length = 0;
-  file.read(0, &length, sizeof length);
-  const json header = parse_header(file.read_header(sizeof length, length));
-  const uint64_t data_offset = sizeof length + length;
-  file.expect_data(data_offset, check_ranges(header));
-
-  const std::string name = choose(header, selection);
-  return in_context("tensor " + name, [&] {
-    const json& entry = header[name];
-    const Layout layout = contiguous_layout(dtype_in(entry), sizes_in(entry, "shape"));
-    const auto [begin, end] = range_of(entry);
-    if (packed_bytes(layout) != static_cast<uint64_t>(end - begin)) {
-      invalid("{} {} takes {} bytes, but its data_offsets span {}", dtype_name(layout.dtype),
-              shape_text(shape_of(layout)), packed_bytes(layout), end - begin);
-    }
-    return StoredTensor{layout, data_offset + static_cast<uint64_t>(begin)};
-  });
+  return Contents(file).tensor(selection);
 }
 
-std::string make_safetensors_header(std::span<const NamedLayout> tensors) {
+bool holds_safetensors_matrix(const InputFile& file, const Selection& selection) {
+  return Contents(file).has_matrix(selection.name);
+}
+
+StoredMatrix read_safetensors_matrix(const InputFile& file, const Selection& selection) {
+  const Contents contents(file);
+  contents.require_matrix(selection.name);
+  const StoredTensor offsets = contents.tensor({matrix_key(selection.name, "offsets")});
+  const StoredTensor columns = contents.tensor({matrix_key(selection.name, "columns")});
+  const StoredTensor values = contents.tensor({matrix_key(selection.name, "values")});
+  check_csr_layouts(offsets.layout, columns.layout, &values.layout);
+  plugin::require_host_memory((element_count(offsets.layout) + element_count(columns.layout)) * 2 *
+                                  sizeof(int64_t) +
+                              packed_bytes(values.layout));
+
+  HostCsr matrix{.pattern = std::make_shared<const Pattern>(read_indices(file, offsets),
+                                                            read_indices(file, columns)),
+                 .dtype = values.layout.dtype,
+                 .values = std::vector<std::byte>(packed_bytes(values.layout))};
+  values.read(file, 0, matrix.values);
+  const std::string key = matrix_key(selection.name, "column_count");
+  const std::optional<int64_t> stated = contents.size_in_metadata(key);
+  matrix.column_count = stated.value_or(matrix.pattern->rows());
+  matrix.pattern->check_columns(
+      matrix.column_count,
+      stated ? fmt::format("its {} is {}", key, *stated)
+             : fmt::format("without {} in the file's metadata the matrix is square", key));
+  return {std::move(matrix), offsets.layout.dtype};
+}
+
+std::string make_safetensors_header(std::span<const NamedLayout> tensors,
+                                    const Metadata& metadata) {
   json header = json::object();
   uint64_t offset = 0;
   for (const auto& [name, layout] : tensors) {
@@ -163,6 +255,7 @@ std::string make_safetensors_header(std::span<const NamedLayout> tensors) {
                                  {"data_offsets", {offset, offset + packed_bytes(layout)}}};
     offset += packed_bytes(layout);
   }
+  if (!metadata.empty()) header[std::string(metadata_key)] = metadata;
   std::string text;
   try {
     text = header.dump();

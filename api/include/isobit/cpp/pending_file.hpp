@@ -3,7 +3,7 @@
 
 #include <isobit/files.h>
 
-#include <isobit/cpp/tensor.hpp>
+#include <isobit/cpp/sparse.hpp>
 #include <string>
 #include <string_view>
 
@@ -23,6 +23,20 @@ class PendingFile {
   }
   void write(const Tensor& tensor) const {
     check(isobit_append_tensors(handle_.get(), &tensor.raw(), nullptr, 1));
+  }
+  void write(const Csr& matrix) const {
+    const isobit_csr raw = matrix.raw();
+    check(isobit_append_csr(handle_.get(), &raw, nullptr, 1));
+  }
+  // Several, by name, into .safetensors.
+  void write(const std::vector<std::pair<std::string, Csr>>& matrices) const {
+    std::vector<const char*> names;
+    std::vector<isobit_csr> raw;
+    for (const auto& [name, matrix] : matrices) {
+      names.push_back(name.c_str());
+      raw.push_back(matrix.raw());
+    }
+    check(isobit_append_csr(handle_.get(), raw.data(), names.data(), detail::count(raw)));
   }
   void commit() const { check(isobit_commit_file(handle_.get())); }
 

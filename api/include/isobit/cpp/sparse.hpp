@@ -101,6 +101,24 @@ class Csr {
   int64_t column_count_;
 };
 
+inline Csr load_csr(const std::string& path, const Device& device,
+                    Dtype index_dtype = ISOBIT_NO_DTYPE) {
+  isobit_csr matrix;
+  check(isobit_load_csr(device.raw(), path.c_str(), index_dtype, &matrix));
+  return {device.handle(), matrix};
+}
+
+inline bool holds_csr(const std::string& path) {
+  uint32_t holds = 0;
+  check(isobit_holds_csr(path.c_str(), &holds));
+  return holds != 0;
+}
+
+inline void save(const std::string& path, const Csr& matrix) {
+  const isobit_csr raw = matrix.raw();
+  check(isobit_save_csr(path.c_str(), &raw, nullptr, 1));
+}
+
 namespace detail {
 
 // An op's tensors do not say how many columns a matrix has.

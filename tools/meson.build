@@ -4,6 +4,7 @@ tool = executable(
   'bench/bench.cpp',
   'bench/benchmarks.cpp',
   'bench/inputs.cpp',
+  'bench/matrices.cpp',
   'bench/measure.cpp',
   'bench/products.cpp',
   'compare.cpp',

@@ -4,6 +4,8 @@
 
 #include <isobit/cpp/loader.hpp>
 
+#include "tools/bench/matrices.hpp"
+
 namespace isobit::bench {
 namespace {
 
@@ -85,6 +87,19 @@ Benchmark fourier(const char* op, Dtype dtype, int64_t rows, int64_t length) {
           .peer_work = Work::fourier};
 }
 
+Benchmark sparse(const char* op, Dtype dtype, Sparse matrix) {
+  const std::string label = matrix == Sparse::poisson ? fmt::format("poisson-{}", poisson_side)
+                            : matrix == Sparse::ties  ? "ties"
+                                                      : "skewed";
+  const Shape vector{matrix == Sparse::skewed ? skewed_rows : poisson_rows};
+  return {.name = fmt::format("{}/{}/{}", op, dtype_name(dtype), label),
+          .op = op,
+          .dtype = dtype,
+          .inputs = std::vector<Shape>(find_op(op).input_count - 3, vector),
+          .peer_work = Work::sparse,
+          .sparse = matrix};
+}
+
 }  // namespace
 
 Benchmark swept(Benchmark benchmark) {
@@ -161,6 +176,12 @@ std::vector<Benchmark> list_benchmarks() {
     all.push_back(fourier("fft", ISOBIT_C128, rows, 1024));
     all.push_back(fourier("fft", ISOBIT_C64, rows, 1024));
     all.push_back(fourier("rfft", ISOBIT_F64, rows, 1024));
+  }
+  all.push_back(sparse("spmv", ISOBIT_F64, Sparse::ties));
+  for (const Sparse matrix : {Sparse::poisson, Sparse::skewed}) {
+    all.push_back(sparse("spmv", ISOBIT_F32, matrix));
+    for (const char* op : {"spmv", "trsv", "ilu0", "ic0"})
+      all.push_back(sparse(op, ISOBIT_F64, matrix));
   }
   for (const char* op : {"sum", "mean"}) all.push_back(swept(reduction(op, million)));
   return all;

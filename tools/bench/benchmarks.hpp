@@ -11,12 +11,15 @@
 
 namespace isobit::bench {
 
+// The Poisson matrix with `ties` has a vector that makes its rows' sums ties.
+enum class Sparse : uint8_t { none, poisson, ties, skewed };
+
 struct Benchmark {
   std::string name;  // OP/DTYPE/SIZE
   std::string op;
   Dtype dtype;
   Dtype out_dtype = ISOBIT_NO_DTYPE;
-  std::vector<Shape> inputs;
+  std::vector<Shape> inputs;  // Without a sparse matrix, which comes before them.
   Work peer_work;
   // Whether it runs, unless told otherwise, with each thread count and chunk size that `conform`
   // tries.
@@ -27,6 +30,7 @@ struct Benchmark {
   Attributes attributes{};
   Product product{};
   Convolution convolution{};
+  Sparse sparse = Sparse::none;
   bool constant_b = false;
   // Of its inputs. The peer is then isobit itself, on the usual ones.
   const conformance::Structure* structure = nullptr;

@@ -1,8 +1,12 @@
 #include "tools/bench/measure.hpp"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
+#include <cmath>
+#include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "tools/timing.hpp"
 
@@ -36,8 +40,23 @@ std::vector<double> race(const std::vector<Contender>& contenders) {
   return medians;
 }
 
-// Those that work: each has run once. Throws if there is none.
-std::vector<Contender> find_peers(const Device& device, const Workload& workload) {
+// Loose enough for any order of summation, where the terms are near 1.
+template <class T>
+void require_agreement(const Contender& peer, const Tensor& output, double tolerance) {
+  const std::vector<T> own = output.to_vector<T>();
+  const std::vector<std::byte> theirs = peer.result();
+  for (size_t at = 0; at < own.size(); ++at) {
+    T value;
+    std::memcpy(&value, &theirs[at * sizeof value], sizeof value);
+    if (std::abs(value - own[at]) <= tolerance * (1 + std::abs(own[at]))) continue;
+    throw Error(ISOBIT_UNSUPPORTED, fmt::format("{} gives {} at index {}, but isobit gives {}",
+                                                peer.name, value, at, own[at]));
+  }
+}
+
+// Those that work: each has run once. Throws if there is none. `output` is isobit's last.
+std::vector<Contender> find_peers(const Device& device, const Workload& workload,
+                                  const Tensor& output) {
   const isobit_device_info& info = device.info();
   const bool is_nvidia = std::string_view(info.vendor).starts_with("NVIDIA");
   if (!is_nvidia && std::string_view(info.type) != "cpu")
@@ -54,6 +73,9 @@ std::vector<Contender> find_peers(const Device& device, const Workload& workload
     try {
       peer.run();
       peer.rest();
+      if (peer.result && output.dtype() == ISOBIT_F64)
+        require_agreement<double>(peer, output, 1e-9);
+      if (peer.result && output.dtype() == ISOBIT_F32) require_agreement<float>(peer, output, 1e-2);
       return false;
     } catch (const std::exception& error) {
       reason = error.what();
@@ -65,7 +87,7 @@ std::vector<Contender> find_peers(const Device& device, const Workload& workload
 }
 
 Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t threads,
-                      Inputs& inputs, const std::vector<Layout>& layouts, const Layout& output) {
+                      Inputs& inputs, const std::vector<Tensor>& tensors, const Layout& output) {
   const Shape shape =
       benchmark.inputs.empty() ? Shape{benchmark.generated} : benchmark.inputs.front();
   // More threads than cores would only hobble the peer.
@@ -86,8 +108,15 @@ Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t
       .constant_b = benchmark.constant_b};
   if (workload.work == Work::copy) {
     uint64_t bytes_moved = packed_bytes(output);
-    for (const Layout& layout : layouts) bytes_moved += packed_bytes(layout);
+    for (const Tensor& tensor : tensors) bytes_moved += packed_bytes(tensor.layout());
     workload.size = static_cast<int64_t>(bytes_moved / 2);
+  }
+  if (workload.work == Work::sparse) {
+    const MatrixView matrix =
+        inputs.matrix(benchmark, benchmark.op == "trsv" || benchmark.op == "ic0");
+    workload.offsets = matrix.offsets;
+    workload.columns = matrix.columns;
+    workload.b = std::exchange(workload.a, matrix.values);
   }
   return workload;
 }
@@ -99,6 +128,14 @@ std::vector<Tensor> upload_usual(const Device& device, const Benchmark& benchmar
         tensors.empty() && find_op(benchmark.op).input_roles[0] == ISOBIT_INPUT_MASK;
     const Dtype dtype = is_mask ? ISOBIT_BOOL : benchmark.dtype;
     tensors.push_back(device.upload(dtype, inputs.usual(benchmark, tensors.size(), dtype), shape));
+  }
+  if (benchmark.sparse != Sparse::none) {
+    const auto [offsets, columns, values] = inputs.matrix(benchmark);
+    const Shape entries{std::ssize(columns)};
+    tensors.insert(tensors.begin(),
+                   {device.upload(ISOBIT_I32, std::as_bytes(offsets), {std::ssize(offsets)}),
+                    device.upload(ISOBIT_I32, std::as_bytes(columns), entries),
+                    device.upload(benchmark.dtype, values, entries)});
   }
   return tensors;
 }
@@ -117,11 +154,9 @@ std::vector<Tensor> upload_structured(const Device& device, const Benchmark& ben
 std::vector<Measurement> measure(const Device& device, const Benchmark& benchmark,
                                  const std::vector<Settings>& settings, Inputs& inputs) {
   const std::vector<Tensor> usual = upload_usual(device, benchmark, inputs);
-  std::vector<Layout> layouts;
-  for (const Tensor& tensor : usual) layouts.push_back(tensor.layout());
-  const Layout layout = infer(benchmark.op, layouts, settings.front()).front();
-  const std::vector<Tensor> outputs{
-      device.empty(layout.dtype, {layout.shape, layout.shape + layout.rank})};
+  std::vector<Tensor> outputs;
+  for (const Layout& layout : infer_from_tensors(benchmark.op, usual, settings.front()))
+    outputs.push_back(device.empty(layout.dtype, {layout.shape, layout.shape + layout.rank}));
   std::vector<Contender> contenders;
   const auto add_launches = [&](const char* name, const std::vector<Tensor>& tensors) {
     for (const Settings& setting : settings) {
@@ -136,9 +171,12 @@ std::vector<Measurement> measure(const Device& device, const Benchmark& benchmar
     add_launches("isobit on bell-shaped input", usual);
   } else {
     add_launches("isobit", usual);
+    // The peers' results are held against this run's.
+    if (benchmark.peer_work == Work::sparse) contenders.front().run();
     try {
-      std::ranges::move(find_peers(device, workload_for(device, benchmark, settings.front().threads,
-                                                        inputs, layouts, layout)),
+      const Workload workload = workload_for(device, benchmark, settings.front().threads, inputs,
+                                             usual, outputs.back().layout());
+      std::ranges::move(find_peers(device, workload, outputs.back()),
                         std::back_inserter(contenders));
     } catch (const std::exception& error) {
       best.peer = error.what();

@@ -14,7 +14,17 @@
 
 namespace isobit::bench {
 
-enum class Work : uint8_t { matmul, convolution, sum, copy, random, function, fourier, rows };
+enum class Work : uint8_t {
+  matmul,
+  convolution,
+  sum,
+  copy,
+  random,
+  function,
+  fourier,
+  rows,
+  sparse
+};
 
 struct Product {
   int64_t batches = 0;
@@ -54,12 +64,18 @@ struct Workload {
   Product product;
   Convolution convolution;
   bool constant_b;  // Whether it may be prepared before the timing.
+  // Of a square sparse matrix with every diagonal, whose values are `a`. For trsv and ic0, it is
+  // the lower triangle alone.
+  std::span<const int32_t> offsets;
+  std::span<const int32_t> columns;
 };
 
 struct Contender {
   std::string name;
   std::function<void()> run;           // Returns when the work is done.
   std::function<void()> rest = [] {};  // Frees the cores for the next contender.
+  // Of the last run. A peer that has it must agree with isobit's last output to enter the race.
+  std::function<std::vector<std::byte>()> result{};
 };
 
 }  // namespace isobit::bench

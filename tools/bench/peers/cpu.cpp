@@ -1,4 +1,5 @@
-// The CPU's peers: oneDNN, OpenBLAS, a plain SIMD sum, memcpy, libmvec, std::mt19937 and FFTW.
+// The CPU's peers: oneDNN, OpenBLAS, a plain SIMD sum, memcpy, libmvec, std::mt19937, FFTW, Eigen
+// and plain sparse factorisations.
 #include "tools/bench/peers/cpu.hpp"
 
 #include <sys/mman.h>
@@ -14,6 +15,7 @@
 
 #include "tools/bench/peers/fftw.hpp"
 #include "tools/bench/peers/libmvec.hpp"
+#include "tools/bench/peers/sparse.hpp"
 
 namespace isobit::bench {
 
@@ -211,5 +213,9 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
   if (workload.work == Work::rows) return peers.push_back(rows_peer(workload));
   if (workload.work == Work::random) return peers.push_back(random_peer(workload));
   if (workload.work == Work::function) return peers.push_back(function_peer(workload));
+  if (workload.work == Work::sparse) {
+    const bool factors = workload.op == "ilu0" || workload.op == "ic0";
+    return peers.push_back(factors ? factor_peer(workload) : eigen_peer(workload));
+  }
   peers.push_back(workload.work == Work::sum ? sum_peer(workload) : copy_peer(workload));
 }

@@ -1,4 +1,5 @@
-// The peers on NVIDIA's GPUs: cuBLAS, cuDNN, CUB, cuRAND, cuFFT, a copy and CUDA's functions.
+// The peers on NVIDIA's GPUs: cuBLAS, cuDNN, CUB, cuRAND, cuFFT, cuSPARSE, a copy and CUDA's
+// functions.
 #include "tools/bench/peers/cuda.hpp"
 
 #include <algorithm>
@@ -143,6 +144,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
   switch (workload.work) {
     case Work::matmul: add_cublas_peers(workload, stream, peers); break;
     case Work::convolution: add_cudnn_peers(workload, stream, peers); break;
+    case Work::sparse: add_cusparse_peers(workload, stream, peers); break;
     case Work::sum: peers.push_back(sum_peer(workload, stream)); break;
     case Work::fourier: peers.push_back(fourier_peer(workload, stream)); break;
     case Work::random: peers.push_back(random_peer(workload, stream)); break;

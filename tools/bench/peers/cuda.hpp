@@ -28,5 +28,6 @@ Contender waiting(std::string name, const Stream& stream, Enqueue enqueue) {
 
 void add_cublas_peers(const Workload& work, const Stream& stream, std::vector<Contender>& peers);
 void add_cudnn_peers(const Workload& work, const Stream& stream, std::vector<Contender>& peers);
+void add_cusparse_peers(const Workload& work, const Stream& stream, std::vector<Contender>& peers);
 
 }  // namespace isobit::bench::gpu

@@ -3,7 +3,17 @@ run_command('ln', '-sfn', 'bench/peers', meson.current_build_dir() / '../../peer
 
 peers = []
 if 'cpu' in plugins
-  peers += shared_module('cpu', 'cpu.cpp', 'fftw.cpp', 'libmvec.cpp', 'onednn.cpp', 'openblas.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], gnu_symbol_visibility: 'inlineshidden')
+  # Built as an application that wants speed would build them.
+  sparse_peers = static_library(
+    'sparse_peers',
+    'eigen.cpp',
+    'factors.cpp',
+    cpp_args: ['-DNDEBUG', '-ffp-contract=fast'],
+    dependencies: [internal, openmp, dependency('eigen3', required: false, include_type: 'system')],
+    gnu_symbol_visibility: 'inlineshidden',
+    override_options: ['optimization=3'],
+  )
+  peers += shared_module('cpu', 'cpu.cpp', 'fftw.cpp', 'libmvec.cpp', 'onednn.cpp', 'openblas.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], link_with: sparse_peers, gnu_symbol_visibility: 'inlineshidden')
 endif
 
 if 'cuda' in plugins
@@ -20,7 +30,7 @@ if 'cuda' in plugins
       command: [nvcc, '-c', '-O2', '-std=c++17', '-Xcompiler=-fPIC', cuda_architectures, gpu_includes, '-o=@OUTPUT@', '@INPUT@'],
     )
   endforeach
-  cuda_peer = shared_module('cuda', 'cublas.cpp', 'cuda.cpp', 'cudnn.cpp', cuda_objects, name_prefix: '', dependencies: [internal, cuda_headers, cuda_folder, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
+  cuda_peer = shared_module('cuda', 'cublas.cpp', 'cuda.cpp', 'cudnn.cpp', 'cusparse.cpp', cuda_objects, name_prefix: '', dependencies: [internal, cuda_headers, cuda_folder, cuda_libraries, dl, threads], gnu_symbol_visibility: 'inlineshidden')
   if not is_disabler(cuda_peer)
     peers += cuda_peer
   endif

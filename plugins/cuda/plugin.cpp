@@ -2,6 +2,7 @@
 #include "plugins/common/options.hpp"
 #include "plugins/cuda/kernels.hpp"
 #include "plugins/gpu/plan_fourier.hpp"
+#include "plugins/gpu/plan_sparse.hpp"
 
 namespace isobit::cuda {
 
@@ -45,6 +46,11 @@ class Device final : public plugin::Device {
 
   std::unique_ptr<plugin::Kernel> prepare(const plugin::Request& request) override {
     if (const auto fourier = plugin::read_fourier(request)) return prepare_fourier(*fourier);
+    if (const auto sparse = plugin::read_sparse(request)) {
+      gpu::Plan plan = gpu::plan_sparse(*this, request, *sparse, resources_.limits());
+      const Context::Use use(resources_.context());
+      return load_plan(resources_, std::move(plan));
+    }
     const plugin::Problem problem = plugin::read_problem(request);
     const Context::Use use(resources_.context());
     const auto* product = std::get_if<plugin::Product>(&problem);
@@ -54,7 +60,8 @@ class Device final : public plugin::Device {
                      "this fast " + std::string(request.op()) + " runs the exact kernel");
       return prepare_exact(resources_, problem, 0);
     }
-    return prepare_exact(resources_, problem, static_cast<int64_t>(request.raw().chunk), request.raw().constants);
+    return prepare_exact(resources_, problem, static_cast<int64_t>(request.raw().chunk),
+                         request.raw().constants);
   }
 
  private:
@@ -77,8 +84,10 @@ CUdevice device_at(int index) {
 // From what a compute unit does in a cycle, at about 1.7 GHz.
 gpu::Speeds speeds_of(CUdevice device, int64_t units) {
   const double cycles = 1700 * static_cast<double>(units);
-  const int slowdown = device_attribute(device, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
-  const bool is_hopper = device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) == 9;
+  const int slowdown =
+      device_attribute(device, CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
+  const bool is_hopper =
+      device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) == 9;
   if (is_hopper && slowdown <= 4) return {12 * cycles, 64 * cycles, 128 * cycles, 3000 * cycles};
   return {5 * cycles, 128 * cycles / slowdown, 0, 700 * cycles};
 }

@@ -10,8 +10,10 @@
 #include <vector>
 
 #include "plugins/common/problems.hpp"
+#include "plugins/common/sparse/pivots.hpp"
 #include "plugins/gpu/kernels/fourier_parameters.h"
 #include "plugins/gpu/kernels/product_parameters.h"
+#include "plugins/gpu/kernels/sparse_parameters.h"
 #include "plugins/gpu/limits.hpp"
 
 namespace isobit::gpu {
@@ -37,7 +39,8 @@ struct Step {
   int64_t first_group;
   int64_t groups;
   std::variant<MapParameters, ReduceParameters, ProductParameters, ScanParameters, RowsParameters,
-               FourierParameters, TileParameters, WindowParameters, ResidueParameters>
+               FourierParameters, TileParameters, WindowParameters, ResidueParameters,
+               ExtractParameters, SparseProductParameters, RecurrenceParameters>
       parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
   Slots slots{};
@@ -54,13 +57,14 @@ using Bindings = std::array<isobit_binding, 5>;
 
 // The steps run in order, with no wait for the host between them.
 struct Plan {
-  // A slot's buffer, for memory of `kept_bytes` that lives as long as the plan.
+  // A slot's buffer, for the kept memory, which lives as long as the plan.
   static constexpr int kept = std::numeric_limits<int>::max();
 
   std::vector<Step> steps;
   uint64_t workspace_bytes = 0;
   std::optional<plugin::Fault> fault;
-  int64_t tile_bytes = 0;                        // The local memory of a Fourier transform.
+  std::optional<plugin::Pivots> pivots;  // The workspace's first word says which has failed.
+  int64_t tile_bytes = 0;                // The local memory of a Fourier transform.
   std::shared_ptr<isobit_plugin_memory> tables;  // If there are any, each step has them as c.
   // Whether a product's a and b are constant. The first steps then run once, as the plan is loaded,
   // and fill the memory that it keeps.
@@ -82,6 +86,11 @@ struct Plan {
   // the device.
   template <class Read>
   void raise_fault(const isobit_arguments& arguments, Read read) const {
+    if (pivots) {
+      uint32_t target = 0;
+      read(arguments.workspace, std::as_writable_bytes(std::span(&target, 1)));
+      pivots->raise(target, arguments, read);
+    }
     if (!fault) return;
     std::vector<uint32_t> record(static_cast<size_t>(fault->words));
     read(plugin::Slot{plugin::Slot::workspace, fault->offset}.bind(arguments),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plugins/gpu/plan_fourier.hpp"
+#include "plugins/gpu/plan_sparse.hpp"
 
 namespace isobit::gpu {
 
@@ -16,6 +17,10 @@ class PlannedDevice : public plugin::Device {
       const DeviceTables tables(*this, fourier_cache_, fourier->shape);
       return load_best(
           [&](const Limits& limits) { return plan_fourier(*fourier, tables, limits); });
+    }
+    if (const auto sparse = plugin::read_sparse(request)) {
+      return load_best(
+          [&](const Limits& limits) { return plan_sparse(*this, request, *sparse, limits); });
     }
     const plugin::Problem problem = plugin::read_problem(request);
     return load_best([&](const Limits& limits) {

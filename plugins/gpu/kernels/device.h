@@ -20,6 +20,7 @@
 ISOBIT_INLINE int thread_index(void) { return (int)get_local_id(0); }
 ISOBIT_INLINE int64_t launch_group_index(void) { return (int64_t)get_group_id(0); }
 ISOBIT_INLINE void synchronize(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+ISOBIT_INLINE void synchronize_memory(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 ISOBIT_INLINE int take_ticket(LOCAL int* counter) { return atomic_inc(counter); }
 ISOBIT_INLINE void lower_to(GLOBAL uint32_t* word, uint32_t value) { atomic_min(word, value); }
 
@@ -36,6 +37,7 @@ ISOBIT_INLINE void lower_to(GLOBAL uint32_t* word, uint32_t value) { atomic_min(
 ISOBIT_INLINE int thread_index(void) { return (int)threadIdx.x; }
 ISOBIT_INLINE int64_t launch_group_index(void) { return blockIdx.x; }
 ISOBIT_INLINE void synchronize(void) { __syncthreads(); }
+ISOBIT_INLINE void synchronize_memory(void) { __syncthreads(); }
 ISOBIT_INLINE int take_ticket(int* counter) { return atomicAdd(counter, 1); }
 ISOBIT_INLINE void lower_to(uint32_t* word, uint32_t value) { atomicMin(word, value); }
 #else
@@ -51,6 +53,7 @@ struct uint4 {
 int thread_index();
 int64_t launch_group_index();
 void synchronize();
+void synchronize_memory();
 int take_ticket(int* counter);
 void lower_to(uint32_t* word, uint32_t value);
 #endif
@@ -72,8 +75,8 @@ ISOBIT_INLINE void await_earlier_kernels(void) {
 #endif
 }
 
-/* Ends a kernel that has nothing to do, where `condition` is the same in the whole group. It is only
- * a short cut, since OpenCL drivers copy all that follows a barrier which may be skipped. */
+/* Ends a kernel that has nothing to do, where `condition` is the same in the whole group. It is
+ * only a short cut, since OpenCL drivers copy all that follows a barrier which may be skipped. */
 #ifdef __CUDACC__
 #define MAY_LEAVE_IF(condition) \
   if (condition) return
@@ -97,6 +100,21 @@ ISOBIT_INLINE void fence_device(void) {
 }
 ISOBIT_INLINE uint32_t count_arrival(GLOBAL uint32_t* count) { return atomic_inc(count); }
 #endif
+
+#ifdef GROUPS_MEET
+/* Only for a count that groups will reach which have already started. */
+ISOBIT_INLINE void await_count(GLOBAL const volatile uint32_t* count, uint32_t value) {
+  ISOBIT_ROLLED while (*count != value) {}
+  fence_device();
+}
+#endif
+
+/* Into the cache that all compute units share, so the value may still change. */
+ISOBIT_INLINE void prefetch_into_cache(GLOBAL const uint8_t* address) {
+#if defined(__CUDACC__)
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+#endif
+}
 
 /* Every kernel has this signature, so that a backend needs to know none of them.
  * `groups_per_unit` is how many groups should fit on a compute unit at once. */

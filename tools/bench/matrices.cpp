@@ -35,11 +35,11 @@ Matrix symmetric(int32_t rows, const std::vector<Place>& places, Value value_at)
     matrix.values[at] = value;
   };
   for (const Place place : places) {
-    const int32_t high = row_of(place);
-    const int32_t low = column_of(place);
-    const double value = value_at(high, low, matrix.offsets[high + 1] - matrix.offsets[high]);
-    append(high, low, value);
-    if (high != low) append(low, high, value);
+    const int32_t i = row_of(place);
+    const int32_t j = column_of(place);
+    const double value = value_at(i, j, matrix.offsets[i + 1] - matrix.offsets[i]);
+    append(i, j, value);
+    if (i != j) append(j, i, value);
   }
   return matrix;
 }

@@ -32,3 +32,13 @@ def test_a_product_races_its_peer(name, peer):
     if "libopenblas" in result.get("peer_skipped", ""):
         pytest.skip(result["peer_skipped"])
     assert result["peer"].startswith(peer)
+
+
+def test_the_sparse_peers_agree_with_isobit_and_race():
+    results = bench("spmv/f64/ties", "trsv/f64/poisson-100", "i*0/f64/poisson-100")
+    assert [result["peer"] or result["peer_skipped"] for result in results] == [
+        "Eigen",
+        "Eigen",
+        "plain loop",
+        "plain loop",
+    ]

@@ -84,6 +84,12 @@ inline bool same_bits(const Array& a, const Array& b) {
          (a.bytes.empty() || std::memcmp(a.bytes.data(), b.bytes.data(), a.bytes.size()) == 0);
 }
 
+using Arrays = std::vector<Array>;
+
+inline bool same_bits(const Arrays& a, const Arrays& b) {
+  return std::ranges::equal(a, b, [](const Array& x, const Array& y) { return same_bits(x, y); });
+}
+
 // Each element's offset in the layout, in elements and in C order.
 std::vector<int64_t> offsets_of(const Layout& layout);
 int64_t offset_at(const Layout& layout, int64_t index);

@@ -24,6 +24,7 @@ struct Mismatch {
   uint64_t ulp = 0;
   std::vector<std::string> inputs{};  // The first few elements that it is made from.
   int64_t input_count = 0;
+  std::optional<size_t> output{};  // Which one `index` counts in, if the op has several.
 };
 
 // What the plugin declared, and what was measured in the unit of its limit.

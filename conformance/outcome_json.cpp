@@ -16,6 +16,7 @@ void to_json(Json& json, const Outcome& outcome) {
     json["mismatch"] = {{"index", wrong->index},   {"expected", wrong->expected},
                         {"actual", wrong->actual}, {"ulp", wrong->ulp},
                         {"inputs", wrong->inputs}, {"input_count", wrong->input_count}};
+    if (wrong->output) json["mismatch"]["output"] = *wrong->output;
   }
   if (const auto& declared = outcome.declaration) {
     json["declaration"] = {{"accumulator", declared->accumulator},
@@ -39,6 +40,7 @@ void from_json(const Json& json, Outcome& outcome) {
     const Json& wrong = json.at("mismatch");
     outcome.mismatch = {wrong.at("index"), wrong.at("expected"), wrong.at("actual"),
                         wrong.at("ulp"),   wrong.at("inputs"),   wrong.at("input_count")};
+    if (wrong.contains("output")) outcome.mismatch->output = wrong.at("output").get<size_t>();
   }
   if (json.contains("declaration")) {
     const Json& declared = json.at("declaration");

@@ -60,7 +60,13 @@ auto generator_for(std::string_view op) {
       {"layer_norm", add_normalization_cases},
       {"batch_norm", add_normalization_cases},
       {"matmul", add_matmul_cases},
-      {"conv2d", add_conv2d_cases}};
+      {"conv2d", add_conv2d_cases},
+      {"spmv", add_sparse_cases},
+      {"trsv", add_sparse_cases},
+      {"ilu0", add_sparse_cases},
+      {"ic0", add_sparse_cases},
+      {"extract_lower", add_sparse_cases},
+      {"split_lu", add_sparse_cases}};
   for (const auto& [name, generator] : generators) {
     if (name == op) return generator;
   }
@@ -76,6 +82,7 @@ std::string Case::name() const {
 Call Case::make_raw_call(uint64_t seed) const {
   Random random(seed, name());
   Call call{op, {}, attributes, out_dtype};
+  if (sparse) call.inputs = make_sparse_inputs(call, *sparse, name(), seed, true);
   call.is_sweep = !inputs.empty() && inputs[0].fill == Fill::counting;
   for (const InputSpec& input : inputs) {
     call.inputs.push_back(structure == nullptr
@@ -86,6 +93,10 @@ Call Case::make_raw_call(uint64_t seed) const {
 }
 
 Call Case::make_call(uint64_t seed) const {
+  if (sparse) {
+    const Call bare{op, {}, attributes, out_dtype};
+    return {op, make_sparse_inputs(bare, *sparse, name(), seed, false), attributes, out_dtype};
+  }
   Call call = make_raw_call(seed);
   if (property == Property::refusals) mend(call, consult_oracle(call).refused);
   return call;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "conformance/cases/fill.hpp"
+#include "conformance/cases/sparse_inputs.hpp"
 #include "conformance/oracle/oracle.hpp"
 
 namespace isobit::conformance {
@@ -29,6 +30,8 @@ enum class Property : uint8_t {
   chain,
   integer_arithmetic,
   refusals,
+  pivots,
+  absent_pivot,  // The first launch fails too.
   older_structs,
   newer_structs,
   unknown_attribute,
@@ -69,13 +72,14 @@ struct Case {
   bool suits_fast = false;
   isobit_mode mode = ISOBIT_EXACT;
   const Structure* structure = nullptr;  // Takes the place of the inputs' fills.
+  std::optional<SparseSpec> sparse{};    // Takes the place of `inputs`.
 
   [[nodiscard]] Dtype dtype() const { return values; }
   // OP/DTYPE/MODE/LABEL
   [[nodiscard]] std::string name() const;
-  // Its inputs depend on the seed and the name alone.
+  // Its inputs depend on the seed and the name alone; a pattern, on the seed of list_cases.
   [[nodiscard]] Call make_call(uint64_t seed) const;
-  // For Property::refusals: before the elements that make it fail are mended.
+  // For the properties of failures: before the elements that make it fail are mended.
   [[nodiscard]] Call make_raw_call(uint64_t seed) const;
 };
 

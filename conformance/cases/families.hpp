@@ -25,6 +25,7 @@ class CaseList {
 
   [[nodiscard]] std::string_view op() const { return op_.name; }
   [[nodiscard]] Dtype dtype() const { return dtype_; }
+  [[nodiscard]] uint64_t seed() const { return seed_; }
   [[nodiscard]] bool is_thorough() const { return level_ != Level::quick; }
   [[nodiscard]] size_t input_count() const { return op_.required_input_count; }
   [[nodiscard]] std::span<const Dtype> out_dtypes() const {
@@ -70,7 +71,9 @@ class CaseList {
   // Adds a case for each property and each rule of the ABI. make(label, pattern) adds a small dense
   // one, whose output has more than 16 rows.
   using MakeSample = std::function<Case&(const std::string& label, const Pattern& pattern)>;
-  void add_properties(const MakeSample& make);
+  // `wanted`, if given, picks among them.
+  using Wanted = std::function<bool(Property property, isobit_mode mode)>;
+  void add_properties(const MakeSample& make, const Wanted& wanted = {});
 
   // At the exhaustive level, adds every input of an elementwise op that has at most 2^32, in
   // pieces.
@@ -141,6 +144,7 @@ void add_pool_cases(CaseList& list);
 void add_normalization_cases(CaseList& list);
 void add_matmul_cases(CaseList& list);
 void add_conv2d_cases(CaseList& list);
+void add_sparse_cases(CaseList& list);
 // For whichever op has any.
 void add_structured_cases(CaseList& list);
 

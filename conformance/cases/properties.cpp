@@ -31,12 +31,13 @@ constexpr PropertyCase of_the_abi[] = {{"abi-older-structs", Property::older_str
 
 }  // namespace
 
-void CaseList::add_properties(const MakeSample& make) {
+void CaseList::add_properties(const MakeSample& make, const Wanted& wanted) {
   // Fast twins too, since some backends have no other mode.
   const auto add_all = [&](std::span<const PropertyCase> rows) {
     for (const PropertyCase& row : rows) {
       for (const isobit_mode mode : {ISOBIT_EXACT, ISOBIT_FAST}) {
         if (mode == ISOBIT_FAST && !row.holds_in_fast_mode) continue;
+        if (wanted && !wanted(row.property, mode)) continue;
         const bool flushing = std::string_view(row.label) == "flush-to-zero";
         Case& added = make(row.label, flushing              ? subnormal
                                       : mode == ISOBIT_FAST ? bell

@@ -32,8 +32,23 @@ Kernel prepare(const Device& device, const Case& test) {
           settings};
 }
 
+// A sparse op is prepared with its pattern, so that waits for the inputs.
+std::optional<Kernel> prepare_early(const Device& device, const Case& test) {
+  if (!test.sparse) return prepare(device, test);
+  check(isobit_supports(device.raw(), test.op.c_str(), test.dtype(), test.mode));
+  return std::nullopt;
+}
+
+// The failing row stands for the output of a case that has none.
+Outcome check_absent_pivot(Trial& trial) {
+  check_pivots(trial);
+  Array row(ISOBIT_I64, {});
+  row.set_bits(0, trial.sample.answer.refused[0]);
+  return judge(row, {row}, ISOBIT_EXACT, {});
+}
+
 bool zeros_would_do(const Trial& trial) {
-  const Array zeros(trial.first.dtype, trial.first.shape);
+  const Array zeros(trial.first[0].dtype, trial.first[0].shape);
   return !same_bits(zeros, trial.sample.answer.output) &&
          judge(zeros, trial.sample.answer, ISOBIT_FAST, {}, trial.declared).status !=
              Status::failed;
@@ -43,13 +58,23 @@ bool zeros_would_do(const Trial& trial) {
 void run_trial(Monitor& monitor, const Case& test, uint64_t seed, std::optional<uint64_t> ulp_limit,
                const Oracle& oracle, Outcome& outcome) {
   const Device& device = monitor.device();
-  const Kernel kernel = prepare(device, test);
+  std::optional<Kernel> kernel = prepare_early(device, test);
   std::optional<isobit_bound> declared;
   if (test.mode == ISOBIT_FAST) declared = device.declared_bound(test.op, test.dtype());
   const Sample sample(test.make_call(seed), oracle(detail_for(test.mode, declared.has_value())));
   Operands operands(device, sample, test.placement);
-  Trial trial{monitor, test, seed, ulp_limit, declared, sample, kernel, operands, outcome};
-  trial.first = operands.run(kernel);
+  if (!kernel) {
+    kernel.emplace(device, test.op, operands.inputs(), operands.outputs(),
+                   Settings{test.attributes, test.mode, test.out_dtype});
+  }
+  Trial trial{monitor, test, seed, ulp_limit, declared, sample, *kernel, operands, outcome};
+  if (sample.answer.refused.empty() == (test.property == Property::absent_pivot))
+    throw Error(ISOBIT_INTERNAL, "the suite's inputs do not fail or succeed as it meant them to");
+  if (test.property == Property::absent_pivot) {
+    outcome = check_absent_pivot(trial);
+    return;
+  }
+  trial.first = operands.run(*kernel);
   outcome = trial.assess(trial.first, sample);
   if (outcome.status == Status::failed) return;
   check_property(trial);

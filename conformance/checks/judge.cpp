@@ -114,4 +114,25 @@ Outcome judge(const Array& output, const Answer& answer, isobit_mode mode,
   return outcome;
 }
 
+Outcome judge_several(const Arrays& outputs, const Answer& answer, const char* const* names) {
+  Outcome all{.max_ulp = 0};
+  std::vector<uint64_t> digests;
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    const Array& expected = index == 0 ? answer.output : answer.later_outputs.at(index - 1);
+    const Outcome one = judge(outputs[index], {expected}, ISOBIT_EXACT, {});
+    digests.push_back(one.digest.value_or(0));
+    all.max_ulp = std::max(all.max_ulp, one.max_ulp);
+    all.histogram.resize(std::max(all.histogram.size(), one.histogram.size()));
+    for (size_t bin = 0; bin < one.histogram.size(); ++bin)
+      all.histogram[bin] += one.histogram[bin];
+    if (all.mismatch || !one.mismatch) continue;
+    all.status = Status::failed;
+    all.message = fmt::format("in {}, {}", names[index], one.message);
+    all.mismatch = one.mismatch;
+    all.mismatch->output = index;
+  }
+  all.digest = XXH3_64bits(digests.data(), digests.size() * sizeof(uint64_t));
+  return all;
+}
+
 }  // namespace isobit::conformance

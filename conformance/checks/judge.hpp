@@ -13,4 +13,7 @@ namespace isobit::conformance {
 Outcome judge(const Array& output, const Answer& answer, isobit_mode mode,
               std::optional<uint64_t> ulp_limit, const std::optional<isobit_bound>& declared = {});
 
+// For an op of several outputs, which must be exact. The digest is that of their digests.
+Outcome judge_several(const Arrays& outputs, const Answer& answer, const char* const* names);
+
 }  // namespace isobit::conformance

@@ -1,6 +1,7 @@
 // What must not change a result.
 #include <fmt/format.h>
 
+#include <cctype>
 #include <deque>
 #include <future>
 #include <latch>
@@ -25,7 +26,7 @@ void check_threads(Trial& trial) {
       settings.threads = threads;
       settings.chunk = chunk;
       const uint64_t before = tasks_so_far();
-      const Array output = trial.operands.run(trial.prepare(trial.operands, settings));
+      const Arrays output = trial.operands.run(trial.prepare(trial.operands, settings));
       const uint64_t tasks = tasks_so_far() - before;
       if (threads > 1) least = std::min(least.value_or(tasks), tasks);
       trial.expect_same(output, fmt::format("with {} threads and chunks of {}", threads, chunk));
@@ -50,7 +51,7 @@ void check_repeats(Trial& trial) {
 void check_callers(Trial& trial) {
   constexpr int callers = 4;
   std::deque<Sample> samples;
-  std::vector<Array> alone;
+  std::vector<Arrays> alone;
   for (int caller = 0; caller < callers; ++caller) {
     const Sample& sample = samples.emplace_back(trial.other_sample(caller));
     alone.push_back(trial.place(sample).run(trial.kernel));
@@ -62,7 +63,7 @@ void check_callers(Trial& trial) {
     const Operands operands = trial.place(samples[caller]);
     const Kernel own = trial.prepare(operands, trial.settings());
     for (int round = 0; round < 8; ++round) {
-      const Array output = operands.run(round % 4 == 3 ? own : trial.kernel);
+      const Arrays output = operands.run(round % 4 == 3 ? own : trial.kernel);
       if (same_bits(output, alone[caller])) continue;
       const std::string when = fmt::format("with {} application threads at once", callers);
       trial.expect_right(output, samples[caller], when);
@@ -117,7 +118,7 @@ void check_environment(Trial& trial) {
                                                {"rounds down", FE_DOWNWARD, false},
                                                {"rounds toward zero", FE_TOWARDZERO, false},
                                                {"flushes subnormals", FE_TONEAREST, true}}) {
-    Array output;
+    Arrays output;
     {
       const ChangedFloatControl changed(rounding, flushes);
       const auto before = float_control();
@@ -138,12 +139,12 @@ Array rows_of(const Array& array, int64_t first, int64_t count) {
 }
 
 void check_batch(Trial& trial) {
-  const int64_t rows = trial.first.shape[0];
+  const int64_t rows = trial.first[0].shape[0];
   for (const int64_t count : {1, 2, 3, 4, 5, 8, 16}) {
     Call call = trial.sample.call;
     for (Array& input : std::span(call.inputs).first(trial.test.batched_inputs))
       input = rows_of(input, rows - count, count);
-    const Sample part(std::move(call), {rows_of(trial.first, rows - count, count)});
+    const Sample part(std::move(call), {rows_of(trial.first[0], rows - count, count)});
     const Operands operands = trial.place(part);
     trial.expect_right(operands.run(trial.prepare(operands, trial.settings())), part,
                        fmt::format("with the last {} of a batch of {}", count, rows));
@@ -153,26 +154,26 @@ void check_batch(Trial& trial) {
 void check_in_place(Trial& trial) {
   for (size_t input = 0; input < trial.sample.call.inputs.size(); ++input) {
     Sample overwritten = trial.sample;
-    overwritten.poison = overwritten.call.inputs[input];
+    overwritten.poison[0] = overwritten.call.inputs[input];
     const Operands operands = trial.place(overwritten);
     std::vector<Tensor> inputs = operands.inputs();
-    inputs[input] = operands.output();
-    trial.kernel.launch(inputs, {operands.output()});
-    trial.expect_right(operands.read_output(), trial.sample,
+    inputs[input] = operands.outputs()[0];
+    trial.kernel.launch(inputs, operands.outputs());
+    trial.expect_right(operands.read_outputs(), trial.sample,
                        fmt::format("with input {} as the output", input));
   }
 }
 
 void check_chain(Trial& trial) {
   Call call = trial.sample.call;
-  call.inputs[0] = trial.first;
+  call.inputs[0] = trial.first[0];
   const Sample next = trial.sample_of(std::move(call));
   const Operands operands = trial.place(next);
   std::vector<Tensor> inputs = trial.operands.inputs();
-  trial.kernel.launch(inputs, {trial.operands.output()});
-  inputs[0] = trial.operands.output();
-  trial.kernel.launch(inputs, {operands.output()});
-  trial.expect_right(operands.read_output(), next,
+  trial.kernel.launch(inputs, trial.operands.outputs());
+  inputs[0] = trial.operands.outputs()[0];
+  trial.kernel.launch(inputs, operands.outputs());
+  trial.expect_right(operands.read_outputs(), next,
                      "with one launch's output as the next one's input");
 }
 
@@ -191,6 +192,29 @@ void check_integer_arithmetic(Trial& trial) {
         "the kernel raised floating-point status flags, so it does not work on integers");
 }
 
+// Nothing if the launch succeeds. The operands hold the trial's own sample again afterwards.
+std::optional<Error> failure_of(Trial& trial, const Sample& wrong) {
+  trial.operands.refill(wrong);
+  std::optional<Error> failure;
+  try {
+    trial.kernel.launch(trial.operands.inputs(), trial.operands.outputs());
+  } catch (const Error& error) {
+    failure = error;
+  }
+  // Even a launch that fails must keep to its outputs.
+  trial.operands.expect_unchanged_inputs();
+  std::ignore = trial.operands.read_outputs();
+  trial.operands.refill(trial.sample);
+  return failure;
+}
+
+bool names_index(const std::string& message, int64_t index) {
+  const size_t named = message.find("index ");
+  return named != std::string::npos &&
+         std::isdigit(static_cast<uint8_t>(message[named + 6])) != 0 &&
+         std::strtoll(&message[named + 6], nullptr, 10) == index;
+}
+
 // Fails at the first few wrong elements in turn, and at the last few.
 void check_refusals(Trial& trial) {
   constexpr size_t few = 6;
@@ -202,19 +226,10 @@ void check_refusals(Trial& trial) {
     mend(wrong.call, std::span(refused).first(mended));
     const std::string element = fmt::format("index {}, {},", refused[mended],
                                             element_text(raw.inputs.back(), refused[mended]));
-    trial.operands.refill(wrong);
-    std::optional<Error> failure;
-    try {
-      trial.kernel.launch(trial.operands.inputs(), {trial.operands.output()});
-    } catch (const Error& error) {
-      failure = error;
-    }
-    trial.operands.refill(trial.sample);
+    const std::optional<Error> failure = failure_of(trial, wrong);
     if (!failure) throw Violation("the element at " + element + " was not refused");
     const std::string message = failure->what();
-    const size_t named = message.find("index ");
-    if (named == std::string::npos ||
-        std::strtoll(&message[named + 6], nullptr, 10) != refused[mended]) {
+    if (!names_index(message, refused[mended])) {
       throw Violation(
           fmt::format("the first wrong element is at {} but the error is: {}", element, message));
     }
@@ -223,6 +238,31 @@ void check_refusals(Trial& trial) {
 }
 
 }  // namespace
+
+void check_pivots(Trial& trial) {
+  const Array& good = trial.sample.call.inputs[2];
+  Sample wrong = trial.sample_of(trial.test.make_raw_call(trial.seed));
+  if (wrong.answer.refused.empty()) throw Error(ISOBIT_INTERNAL, "no pivot of this case fails");
+  while (!wrong.answer.refused.empty()) {
+    const int64_t row = wrong.answer.refused[0];
+    const std::string fact = fmt::format("the lowest failing pivot is at index {}, but", row);
+    const std::optional<Error> failure = failure_of(trial, wrong);
+    if (!failure) throw Violation(fact + " the launch succeeded");
+    if (failure->status() != ISOBIT_NUMERICAL) {
+      throw Violation(fmt::format("{} the status is {}, not {}: {}", fact, failure->status(),
+                                  int{ISOBIT_NUMERICAL}, failure->what()));
+    }
+    if (!names_index(failure->what(), row))
+      throw Violation(fact + " the error is: " + failure->what());
+    Array& values = wrong.call.inputs[2];
+    const auto mended = static_cast<int64_t>(wrong.call.inputs[0].bits(row + 1)) * values.width;
+    // No values mend an absent pivot.
+    if (std::equal(good.bytes.begin(), good.bytes.begin() + mended, values.bytes.begin())) return;
+    std::copy_n(good.bytes.begin(), mended, values.bytes.begin());
+    wrong = trial.sample_of(std::move(wrong.call));
+  }
+  trial.expect_same(trial.operands.run(trial.kernel), "after a launch that failed");
+}
 
 void check_property(Trial& trial) {
   static constexpr std::pair<Property, void (*)(Trial&)> checks[] = {
@@ -237,6 +277,7 @@ void check_property(Trial& trial) {
       {Property::chain, check_chain},
       {Property::integer_arithmetic, check_integer_arithmetic},
       {Property::refusals, check_refusals},
+      {Property::pivots, check_pivots},
       {Property::older_structs, check_older_structs},
       {Property::newer_structs, check_newer_structs},
       {Property::unknown_attribute, check_unknown_attribute},

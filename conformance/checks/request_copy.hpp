@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -13,15 +14,22 @@ namespace isobit::conformance {
 
 enum class Age : uint8_t { current, older, newer };
 
-// An older struct lacks its last field, a pointer. What lies past `size` is rubbish.
+// The least that a host passes. One that knows the sparse ops gives them their pattern.
+inline uint32_t older_size(const isobit_request& request) {
+  return request.pattern != nullptr ? sizeof request : offsetof(isobit_request, constants);
+}
+inline uint32_t older_size(const isobit_arguments&) { return offsetof(isobit_arguments, queue); }
+inline uint32_t older_size(const isobit_pattern& pattern) { return sizeof pattern; }
+
+// An older struct lacks its last fields. What lies past `size` is rubbish.
 template <class T>
 struct Aged {
   Aged(const T& original, Age age) : value(original) {
     later_fields.fill(rubbish);
     if (age == Age::newer) value.size = sizeof *this;
     if (age != Age::older) return;
-    value.size = sizeof(T) - sizeof(void*);
-    std::memset(reinterpret_cast<char*>(&value) + value.size, rubbish, sizeof(void*));
+    value.size = older_size(original);
+    std::memset(reinterpret_cast<char*>(&value) + value.size, rubbish, sizeof(T) - value.size);
   }
 
   static constexpr uint8_t rubbish = 0xA5;
@@ -44,6 +52,13 @@ class RequestCopy {
       attribute.values = keep(static_cast<const char*>(attribute.values), attribute.count * width);
     }
     request.attributes = attributes;
+    if (request.pattern != nullptr) {
+      isobit_pattern pattern = *request.pattern;
+      pattern.columns = keep(pattern.columns, pattern.offsets[pattern.rows]);
+      pattern.offsets = keep(pattern.offsets, pattern.rows + 1);
+      const Aged aged_pattern(pattern, age);
+      request.pattern = &keep(&aged_pattern, 1)->value;
+    }
     const Aged aged(request, age);
     request_ = &keep(&aged, 1)->value;
   }

@@ -10,6 +10,7 @@ namespace {
 void name_inputs(Mismatch& mismatch, Call call) {
   constexpr int64_t most_named = 8;
   call.traced = mismatch.index;
+  call.traced_output = mismatch.output.value_or(0);
   const std::vector<Source> sources = consult_oracle(call).sources;
   mismatch.input_count = std::ssize(sources);
   for (const auto& [input, index] :
@@ -25,14 +26,21 @@ void name_inputs(Mismatch& mismatch, Call call) {
 }  // namespace
 
 Sample::Sample(Call given, Answer right)
-    : call(std::move(given)), answer(std::move(right)), poison(answer.output) {
-  for (std::byte& byte : poison.bytes) byte = ~byte;
+    : call(std::move(given)), answer(std::move(right)), poison(answer.later_outputs) {
+  poison.insert(poison.begin(), answer.output);
+  for (Array& output : poison) {
+    for (std::byte& byte : output.bytes) byte = ~byte;
+  }
 }
 
 Operands::Operands(const Device& device, const Sample& sample, Placement placement, int64_t shift)
-    : sample_(&sample), output_(device, sample.poison, placement, shift) {
+    : sample_(&sample) {
+  for (const Array& output : sample.poison) {
+    const int64_t own_shift = shift * (std::ssize(outputs_) + 1);
+    output_tensors_.push_back(outputs_.emplace_back(device, output, placement, own_shift).tensor());
+  }
   for (const Array& input : sample.call.inputs) {
-    const int64_t own_shift = shift * (std::ssize(inputs_) + 2);
+    const int64_t own_shift = shift * (std::ssize(outputs_) + std::ssize(inputs_) + 1);
     tensors_.push_back(inputs_.emplace_back(device, input, placement, own_shift).tensor());
   }
 }
@@ -43,21 +51,36 @@ void Operands::refill(const Sample& sample) {
     inputs_[index].write(sample.call.inputs[index]);
 }
 
-Array Operands::run(const Kernel& kernel) const {
-  output_.write(sample_->poison);
-  kernel.launch(tensors_, {output()});
+Arrays Operands::run(const Kernel& kernel) const {
+  for (size_t index = 0; index < outputs_.size(); ++index)
+    outputs_[index].write(sample_->poison[index]);
+  kernel.launch(tensors_, output_tensors_);
+  expect_unchanged_inputs();
+  return read_outputs();
+}
+
+void Operands::expect_unchanged_inputs() const {
   for (size_t index = 0; index < inputs_.size(); ++index) {
     const std::optional<Array> input = inputs_[index].read();
     if (!input || !same_bits(*input, sample_->call.inputs[index]))
       throw Violation(fmt::format("the buffer of input {} was changed", index));
   }
-  return read_output();
 }
 
-Array Operands::read_output() const {
-  std::optional<Array> output = output_.read();
-  if (!output) throw Violation("bytes outside the output were written");
-  return std::move(*output);
+Arrays Operands::read_outputs() const {
+  Arrays all;
+  for (const PlacedTensor& placed : outputs_) {
+    std::optional<Array> output = placed.read();
+    if (!output) {
+      throw Violation(
+          fmt::format("bytes outside the output{} were written",
+                      outputs_.size() == 1
+                          ? ""
+                          : std::string(" ") + find_op(sample_->call.op).output_names[all.size()]));
+    }
+    all.push_back(std::move(*output));
+  }
+  return all;
 }
 
 Settings Trial::settings() const { return {test.attributes, test.mode, test.out_dtype}; }
@@ -67,7 +90,7 @@ Operands Trial::place(const Sample& given, int64_t shift) const {
 }
 
 Kernel Trial::prepare(const Operands& tensors, const Settings& with) const {
-  return {device(), test.op, tensors.inputs(), {tensors.output()}, with};
+  return {device(), test.op, tensors.inputs(), tensors.outputs(), with};
 }
 
 Sample Trial::sample_of(Call call) const {
@@ -80,20 +103,26 @@ Sample Trial::other_sample(uint64_t number) const {
   return sample_of(test.make_call(Random(seed, std::to_string(number)).next()));
 }
 
-Outcome Trial::assess(const Array& output, const Sample& given) const {
-  Outcome found = judge(output, given.answer, test.mode, ulp_limit, declared);
+Outcome Trial::assess(const Arrays& outputs, const Sample& given) const {
+  Outcome found = outputs.size() == 1
+                      ? judge(outputs[0], given.answer, test.mode, ulp_limit, declared)
+                      : judge_several(outputs, given.answer, find_op(test.op).output_names);
   if (found.mismatch) name_inputs(*found.mismatch, given.call);
   return found;
 }
 
-void Trial::expect_right(const Array& output, const Sample& given, const std::string& when) const {
-  const Outcome found = assess(output, given);
+void Trial::expect_right(const Arrays& outputs, const Sample& given,
+                         const std::string& when) const {
+  const Outcome found = assess(outputs, given);
   if (found.status == Status::failed) throw Violation(when + ": " + found.message, found.mismatch);
 }
 
-void Trial::expect_same(const Array& output, const std::string& when) const {
-  if (same_bits(output, first)) return;
-  Outcome found = judge(output, {first}, ISOBIT_EXACT, {});
+void Trial::expect_same(const Arrays& outputs, const std::string& when) const {
+  if (same_bits(outputs, first)) return;
+  const Answer earlier{.output = first[0], .later_outputs = {first.begin() + 1, first.end()}};
+  Outcome found = outputs.size() == 1
+                      ? judge(outputs[0], earlier, ISOBIT_EXACT, {})
+                      : judge_several(outputs, earlier, find_op(test.op).output_names);
   if (found.mismatch) name_inputs(*found.mismatch, sample.call);
   throw Violation("the bits change " + when + ": " + found.message, found.mismatch);
 }

@@ -22,7 +22,7 @@ struct Sample {
 
   Call call;
   Answer answer;
-  Array poison;  // Unlike the answer in every bit, so that an element left unwritten shows.
+  Arrays poison;  // Unlike the answer in every bit, so that an element left unwritten shows.
 };
 
 // A sample's tensors on the device. It must not outlive the sample.
@@ -32,17 +32,19 @@ class Operands {
   Operands(const Device& device, const Sample& sample, Placement placement, int64_t shift = 0);
 
   [[nodiscard]] const std::vector<Tensor>& inputs() const { return tensors_; }
-  [[nodiscard]] const Tensor& output() const { return output_.tensor(); }
+  [[nodiscard]] const std::vector<Tensor>& outputs() const { return output_tensors_; }
 
   // Puts another sample of the same shapes into the same buffers.
   void refill(const Sample& sample);
-  // Poisons the output, launches, and returns it. Throws if anything else has changed.
-  [[nodiscard]] Array run(const Kernel& kernel) const;
-  [[nodiscard]] Array read_output() const;
+  // Poisons the outputs, launches, and returns them. Throws if anything else has changed.
+  [[nodiscard]] Arrays run(const Kernel& kernel) const;
+  [[nodiscard]] Arrays read_outputs() const;
+  void expect_unchanged_inputs() const;
 
  private:
   const Sample* sample_;
-  PlacedTensor output_;
+  std::vector<PlacedTensor> outputs_;
+  std::vector<Tensor> output_tensors_;
   std::vector<PlacedTensor> inputs_;
   std::vector<Tensor> tensors_;
 };
@@ -57,10 +59,10 @@ struct Trial {
   [[nodiscard]] Sample other_sample(uint64_t number) const;
 
   // By the mode's rule, with the inputs of a wrong element filled in.
-  [[nodiscard]] Outcome assess(const Array& output, const Sample& given) const;
+  [[nodiscard]] Outcome assess(const Arrays& outputs, const Sample& given) const;
   // Both throw a Violation that names the circumstance, such as "with 4 threads".
-  void expect_right(const Array& output, const Sample& given, const std::string& when) const;
-  void expect_same(const Array& output, const std::string& when) const;
+  void expect_right(const Arrays& outputs, const Sample& given, const std::string& when) const;
+  void expect_same(const Arrays& outputs, const std::string& when) const;
 
   Monitor& monitor;
   const Case& test;
@@ -71,11 +73,14 @@ struct Trial {
   const Kernel& kernel;  // With the default settings.
   Operands& operands;
   Outcome& outcome;
-  Array first{};  // The output of that kernel's first launch.
+  Arrays first{};  // The outputs of that kernel's first launch.
 };
 
 // Throws unless the case's property holds. The first launch has been judged right.
 void check_property(Trial& trial);
+
+// The lowest failing row must be named as one after another is mended.
+void check_pivots(Trial& trial);
 
 // Those of abi_rules.cpp.
 void check_older_structs(Trial& trial);

@@ -86,5 +86,9 @@ Answer answer_pool(const Call& call);
 Answer answer_normalization(const Call& call);
 Answer answer_matmul(const Call& call);
 Answer answer_conv2d(const Call& call);
+Answer answer_spmv(const Call& call);
+Answer answer_trsv(const Call& call);
+Answer answer_factor(const Call& call);
+Answer answer_triangles(const Call& call);
 
 }  // namespace isobit::conformance

@@ -30,12 +30,8 @@ Array mean_of_squares(const Array& differences) {
 }
 
 Array epsilon_of(const Call& call, Dtype dtype) {
-  const auto given = std::ranges::find(call.attributes, "epsilon", &Attribute::name);
-  const double value = given == call.attributes.end() ? 1e-5
-                       : given->reals().empty()       ? static_cast<double>(given->integers()[0])
-                                                      : given->reals()[0];
   Array epsilon(dtype, {});
-  epsilon.set_bits(0, format_of(dtype).nearest(value));
+  epsilon.set_bits(0, format_of(dtype).nearest(call.real("epsilon", 1e-5)));
   return epsilon;
 }
 

@@ -12,6 +12,12 @@ std::vector<int64_t> Call::integers(const std::string& name, std::vector<int64_t
   return fallback;
 }
 
+double Call::real(const std::string& name, double fallback) const {
+  const auto found = std::ranges::find(attributes, name, &Attribute::name);
+  if (found == attributes.end()) return fallback;
+  return found->reals().empty() ? static_cast<double>(found->integers()[0]) : found->reals()[0];
+}
+
 Answer consult_oracle(const Call& call) {
   static constexpr std::pair<std::string_view, Answer (*)(const Call&)> oracles[] = {
       {"add", answer_elementwise},
@@ -59,7 +65,13 @@ Answer consult_oracle(const Call& call) {
       {"avg_pool2d", answer_pool},
       {"softmax", answer_normalization},
       {"layer_norm", answer_normalization},
-      {"batch_norm", answer_normalization}};
+      {"batch_norm", answer_normalization},
+      {"spmv", answer_spmv},
+      {"trsv", answer_trsv},
+      {"ilu0", answer_factor},
+      {"ic0", answer_factor},
+      {"extract_lower", answer_triangles},
+      {"split_lu", answer_triangles}};
   if (call.op.ends_with("fft")) return answer_fourier(call);
   if (call.op.starts_with("random_")) return answer_random(call);
   for (const auto& [op, answer] : oracles) {

@@ -23,13 +23,15 @@ struct Call {
   Detail detail = Detail::bound;
   // The inputs are millions of elements of one shape, which calls for a faster method than MPFR.
   bool is_sweep = false;
-  // If set, the answer holds only the sources of this output.
+  // If set, the answer holds only the sources of this element of that output.
   std::optional<int64_t> traced{};
+  size_t traced_output = 0;
 
   // `fallback` if the attribute is absent.
   [[nodiscard]] std::vector<int64_t> integers(const std::string& name,
                                               std::vector<int64_t> fallback) const;
   [[nodiscard]] bool flag(const std::string& name) const { return integers(name, {0})[0] != 0; }
+  [[nodiscard]] double real(const std::string& name, double fallback) const;
 };
 
 // Where fast mode's result must lie.
@@ -51,9 +53,10 @@ struct Answer {
   // For each output; none if the op does no arithmetic.
   std::vector<Terms> terms{};
   std::vector<Source> sources{};
-  // The elements of the last input that make the call fail. If there are any, `output` means
-  // nothing.
+  // The elements of the last input that make the call fail, or the lowest row whose pivot does. If
+  // there are any, the outputs mean nothing but their shapes.
   std::vector<int64_t> refused{};
+  Arrays later_outputs{};  // Of an op that has several. None has a bound.
 };
 
 // The call must be valid.

@@ -13,19 +13,32 @@ namespace {
 void send(const Channel& channel, const Json& message) { channel.send(Json::to_cbor(message)); }
 Json receive(const Channel& channel) { return Json::from_cbor(channel.receive<uint8_t>()); }
 
-void send_answer(const Channel& channel, const Answer& answer) {
-  channel.send(std::vector{answer.output.dtype});
-  channel.send(answer.output.shape);
-  channel.send(answer.output.bytes);
-  channel.send(answer.tolerances);
-  channel.send(answer.terms);
+void send_array(const Channel& channel, const Array& array) {
+  channel.send(std::vector{array.dtype});
+  channel.send(array.shape);
+  channel.send(array.bytes);
 }
 
 // Braces fix the order of evaluation.
+Array receive_array(const Channel& channel) {
+  return {channel.receive<Dtype>().at(0), channel.receive<int64_t>(), channel.receive<std::byte>()};
+}
+
+void send_answer(const Channel& channel, const Answer& answer) {
+  send_array(channel, answer.output);
+  channel.send(answer.tolerances);
+  channel.send(answer.terms);
+  channel.send(answer.refused);
+  channel.send(std::vector{answer.later_outputs.size()});
+  for (const Array& output : answer.later_outputs) send_array(channel, output);
+}
+
 Answer receive_answer(const Channel& channel) {
-  return {Array{channel.receive<Dtype>().at(0), channel.receive<int64_t>(),
-                channel.receive<std::byte>()},
-          channel.receive<Tolerance>(), channel.receive<Terms>()};
+  Answer answer{receive_array(channel), channel.receive<Tolerance>(), channel.receive<Terms>()};
+  answer.refused = channel.receive<int64_t>();
+  answer.later_outputs.resize(channel.receive<size_t>().at(0));
+  for (Array& output : answer.later_outputs) output = receive_array(channel);
+  return answer;
 }
 
 Json pack(const PluginFacts& plugin) {

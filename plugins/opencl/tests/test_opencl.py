@@ -71,6 +71,11 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
     np.save("long.npy", np.tile(np.hstack([half, -half]).ravel(), 9))
     np.save("row.npy", np.arange(40, dtype="f4"))
     np.save("indices.npy", np.arange(-50, 50))
+    # An arrow, whose first level is wide and whose last row is long.
+    arrow = [f"{row} {row} 300\n300 {row} {1 + row / 7}\n" for row in range(1, 300)]
+    banner = "%%MatrixMarket matrix coordinate real symmetric\n300 300 599\n"
+    Path("arrow.mtx").write_text(banner + "".join(arrow) + "300 300 9000\n")
+    np.save("x.npy", random.standard_normal(300))
     checks = ["--data-races", "--uniform-writes", "--check-api", "--log", "found.txt"]
     # It cannot run the intrinsics that optimising and inlining make.
     checks += ["--build-options", "-cl-opt-disable -Dalways_inline=noinline"]
@@ -96,6 +101,9 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         "cumsum a.npy --chunk 64",
         "softmax a.npy",
         "layer_norm a.npy row.npy row.npy",
+        "spmv arrow.mtx x.npy --chunk 128",
+        "trsv arrow.mtx x.npy --set transpose=true",
+        "ic0 arrow.mtx",
     ]:
         words = ["run", *call.split()]
         on_device = [BUILD / "tools/isobit", *words, "--device=opencl", f"--option=f64={f64}"]

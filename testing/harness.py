@@ -47,6 +47,14 @@ def need_plugin(name):
         pytest.skip(f"the {name} plugin is not built")
 
 
+def public_data(name):
+    """A file or folder of public test data, which the project does not hold."""
+    path = Path(os.environ.get("ISOBIT_TEST_DATA", ROOT.parent / "shared/data")) / name
+    if not path.exists():
+        pytest.skip(f"there is no {path}; ISOBIT_TEST_DATA names the folder of test data")
+    return path
+
+
 @pytest.fixture(autouse=True)
 def _work_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -32,6 +32,11 @@ int list_catalogue(const Arguments& arguments) {
       text += index < op->required_input_count ? " " + inputs[index] : " [" + inputs[index] + "]";
     }
     if ((op->flags & ISOBIT_OP_VARIADIC) != 0) text += "...";
+    const std::vector<std::string> outputs(op->output_names, op->output_names + op->output_count);
+    if (outputs.size() > 1) text += fmt::format(" -> {}", fmt::join(outputs, " "));
+    if ((op->flags & ISOBIT_OP_SPARSE) != 0) {
+      text += "\n  one .mtx or .safetensors file may stand for the first three inputs";
+    }
     text += fmt::format("\n  {}\n  guarantee: {}\n  dtypes: {}", op->summary, op->guarantee,
                         fmt::join(names_of(dtypes), " "));
     std::vector<std::string> attributes;
@@ -47,6 +52,7 @@ int list_catalogue(const Arguments& arguments) {
          {"guarantee", op->guarantee},
          {"summary", op->summary},
          {"inputs", inputs},
+         {"outputs", outputs},
          {"out_dtypes", names_of({op->out_dtypes, op->out_dtypes + op->out_dtype_count})}});
   }
   if (arguments.has("json")) {

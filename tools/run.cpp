@@ -5,6 +5,7 @@
 
 #include "conformance/array.hpp"
 #include "tools/arguments.hpp"
+#include "tools/file_names.hpp"
 #include "tools/terminal.hpp"
 #include "tools/timing.hpp"
 
@@ -64,12 +65,71 @@ Settings read_settings(const std::string& op, const Arguments& arguments) {
   return settings;
 }
 
-Layout infer_output(const std::string& op, const std::vector<Tensor>& inputs,
-                    const Settings& settings) {
-  std::vector<Layout> layouts;
-  for (const Tensor& input : inputs) layouts.push_back(input.layout());
+bool is_sparse(const isobit_op_info& op) { return (op.flags & ISOBIT_OP_SPARSE) != 0; }
+
+// A sparse matrix is three tensors, and the last holds its values.
+constexpr size_t matrix_tensors = 3;
+
+struct Inputs {
+  std::vector<Tensor> tensors;
+  std::optional<int64_t> column_count;  // Known if one file held the matrix.
+};
+
+// The op sees only tensors, which do not say how many columns a matrix has.
+void check_column_count(const std::string& op, const Inputs& inputs) {
+  const Shape shape{inputs.tensors.front().size() - 1, inputs.column_count.value_or(0)};
+  const Tensor& x = inputs.tensors.back();
+  if (op == "spmv" && x.layout().rank == 1 && x.size() != shape[1]) {
+    refuse(fmt::format("spmv: the matrix is {}, but x has {} elements; x needs {}",
+                       shape_text(shape), x.size(), shape[1]));
+  }
+  if ((op == "trsv" || op == "ilu0" || op == "ic0") && shape[0] != shape[1]) {
+    refuse(fmt::format("{}: the matrix is {}, but must be square", op, shape_text(shape)));
+  }
+}
+
+Inputs load_inputs(const isobit_op_info& info, std::span<const std::string> files,
+                   const Device& device, Dtype as) {
+  const std::string op = info.name;
+  Inputs inputs;
+  if (is_sparse(info) && files.size() != info.input_count) {
+    if (files.size() + matrix_tensors - 1 != info.input_count) {
+      const std::span names(info.input_names, info.input_count);
+      refuse(fmt::format("{0} got {1} file(s), but takes `{0} MATRIX{2}` or `{0} {3}`", op,
+                         files.size(),
+                         names.size() > matrix_tensors ? std::string(" ") + names.back() : "",
+                         fmt::join(names, " ")));
+    }
+    const Csr matrix = load_csr(files.front(), device);
+    inputs = {matrix.tensors(), matrix.column_count()};
+    files = files.subspan(1);
+  }
+  for (const std::string& file : files) {
+    Tensor& input = inputs.tensors.emplace_back(load(file, device, as));
+    // Matrix Market has no vectors.
+    if (op == "spmv" && is_mtx(file) && std::ranges::count(input.shape(), 1) > 0) {
+      input = input.reshape({input.size()});
+    }
+  }
+  if (inputs.column_count) check_column_count(op, inputs);
+  return inputs;
+}
+
+void cast_values(const isobit_op_info& info, std::vector<Tensor>& inputs, Dtype as,
+                 uint32_t threads) {
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    const bool holds_values =
+        index >= info.input_count || info.input_roles[index] == ISOBIT_INPUT_VALUES;
+    if (holds_values && as != inputs[index].dtype()) {
+      inputs[index] = cast(inputs[index], as, {.threads = threads});
+    }
+  }
+}
+
+std::vector<Layout> infer_outputs(const std::string& op, const std::vector<Tensor>& inputs,
+                                  const Settings& settings) {
   try {
-    return infer(op, layouts, settings).front();
+    return infer_from_tensors(op, inputs, settings);
   } catch (const Error& error) {
     if (error.status() != ISOBIT_UNSUPPORTED || inputs.empty()) throw;
     const Dtype dtype = inputs.front().dtype();
@@ -92,6 +152,102 @@ std::string first_values(const Tensor& tensor) {
   return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
+void check_output_file(const std::string& path, const std::vector<Layout>& outputs) {
+  const Layout& last = outputs.back();
+  if (outputs.size() > 1) {
+    return check(
+        isobit_check_csr_format(path.c_str(), last.dtype, outputs.size() / matrix_tensors));
+  }
+  check(isobit_check_format(path.c_str(), last.dtype));
+  if (is_mtx(path) && last.rank > 2) {
+    refuse(fmt::format("{}: .mtx holds two axes at most, not {}; use .npy", path,
+                       shape_text(shape_of(last))));
+  }
+}
+
+// A matrix that came as three tensors is square, unless a column lies beyond that.
+int64_t column_count_of(const Inputs& inputs) {
+  if (inputs.column_count) return *inputs.column_count;
+  int64_t count = inputs.tensors[0].size() - 1;
+  const auto reach = [&](const auto& columns) {
+    for (const int64_t column : columns) {
+      if (column == INT64_MAX)
+        refuse("a column's index is too large for the columns to be counted");
+      count = std::max(count, column + 1);
+    }
+  };
+  const Tensor& columns = inputs.tensors[1];
+  columns.dtype() == ISOBIT_I32 ? reach(columns.to_vector<int32_t>())
+                                : reach(columns.to_vector<int64_t>());
+  return count;
+}
+
+using Matrices = std::vector<std::pair<std::string, Csr>>;
+
+// Of several, each has the name with which its outputs' names start.
+Matrices matrices_in(const isobit_op_info& info, const std::vector<Tensor>& outputs,
+                     int64_t column_count) {
+  Matrices matrices;
+  for (size_t at = 0; at < outputs.size(); at += matrix_tensors) {
+    const std::string name = info.output_names[at];
+    matrices.emplace_back(name.substr(0, name.rfind('_')),
+                          Csr(outputs[at], outputs[at + 1], outputs[at + 2], column_count));
+  }
+  return matrices;
+}
+
+// One matrix's values after another's.
+Tensor all_values(const Matrices& matrices) {
+  const Csr& first = matrices.front().second;
+  if (matrices.size() == 1) return first.values();
+  std::vector<std::byte> bytes;
+  for (const auto& [name, matrix] : matrices) {
+    const std::vector<std::byte> values = matrix.values().to_bytes();
+    bytes.insert(bytes.end(), values.begin(), values.end());
+  }
+  return first.device().upload(first.dtype(), bytes,
+                               {std::ssize(bytes) / element_bytes(first.dtype())});
+}
+
+void report(const isobit_op_info& info, const std::vector<Tensor>& outputs,
+            const Matrices& matrices, double seconds, const std::string& device, bool as_json) {
+  const Tensor values = matrices.empty() ? outputs.front() : all_values(matrices);
+  const Shape shape = matrices.empty() ? values.shape()
+                                       : Shape{matrices.front().second.row_count(),
+                                               matrices.front().second.column_count()};
+  const std::string digest = digest_text(values.digest());
+  Json list = Json::array();
+  std::vector<std::vector<std::string>> rows{{"dtype", dtype_name(values.dtype())},
+                                             {"shape", shape_text(shape)}};
+  for (size_t index = 0; index < outputs.size(); ++index) {
+    const Tensor& output = outputs[index];
+    const std::string own_digest = matrices.empty() ? digest : digest_text(output.digest());
+    list.push_back({{"name", info.output_names[index]},
+                    {"dtype", dtype_name(output.dtype())},
+                    {"shape", output.shape()},
+                    {"digest", own_digest}});
+    if (as_json) continue;
+    if (matrices.empty()) {
+      rows.push_back({"values", first_values(output)});
+    } else {
+      rows.push_back({info.output_names[index],
+                      fmt::format("{}  {} {}  {}", own_digest, output.size(),
+                                  dtype_name(output.dtype()), first_values(output))});
+    }
+  }
+  if (as_json) {
+    return print_json({{"dtype", dtype_name(values.dtype())},
+                       {"shape", shape},
+                       {"digest", digest},
+                       {"seconds", seconds},
+                       {"device", device},
+                       {"outputs", list}});
+  }
+  rows.push_back({"digest", digest});
+  rows.push_back({"time", duration_text(seconds) + " on " + device});
+  print_table(rows);
+}
+
 int run_op(const Arguments& arguments) {
   if (arguments.operands().empty())
     refuse("run needs an op and its input files; see `isobit run --help`");
@@ -103,19 +259,16 @@ int run_op(const Arguments& arguments) {
   const std::optional<std::string> path = arguments.text("output");
   const Device device = arguments.device();
 
-  std::vector<Tensor> inputs;
-  for (const std::string& file : std::span(arguments.operands()).subspan(1)) {
-    const Tensor input = load(file, device, as);
-    const bool holds_values =
-        inputs.size() >= info.input_count || info.input_roles[inputs.size()] == ISOBIT_INPUT_VALUES;
-    const bool as_stored = as == ISOBIT_NO_DTYPE || as == input.dtype() || !holds_values;
-    inputs.push_back(as_stored ? input : cast(input, as, {.threads = settings.threads}));
-  }
+  Inputs loaded = load_inputs(info, std::span(arguments.operands()).subspan(1), device, as);
+  std::vector<Tensor>& inputs = loaded.tensors;
+  if (as != ISOBIT_NO_DTYPE) cast_values(info, inputs, as, settings.threads);
   if (inputs.empty() && settings.out_dtype == ISOBIT_NO_DTYPE) settings.out_dtype = as;
-  const Layout layout = infer_output(op, inputs, settings);
-  if (path) check(isobit_check_format(path->c_str(), layout.dtype));
-  const std::vector<Tensor> outputs{
-      device.empty(layout.dtype, {layout.shape, layout.shape + layout.rank})};
+  const std::vector<Layout> layouts = infer_outputs(op, inputs, settings);
+  if (path) check_output_file(*path, layouts);
+  std::vector<Tensor> outputs;
+  for (const Layout& layout : layouts) {
+    outputs.push_back(device.empty(layout.dtype, {layout.shape, layout.shape + layout.rank}));
+  }
   const Kernel kernel(device, op, inputs, outputs, settings);
   std::vector<double> times;
   for (Progress progress; times.size() < repeats;) {
@@ -123,22 +276,14 @@ int run_op(const Arguments& arguments) {
     times.push_back(seconds_of([&] { kernel.launch(inputs, outputs); }));
   }
 
-  const Tensor& output = outputs.front();
-  const std::string digest = digest_text(output.digest());
+  const Matrices matrices =
+      outputs.size() > 1 ? matrices_in(info, outputs, column_count_of(loaded)) : Matrices();
   std::optional<PendingFile> file;
-  if (path) file.emplace(*path).write(output);
-  if (arguments.has("json")) {
-    print_json({{"dtype", dtype_name(output.dtype())},
-                {"shape", output.shape()},
-                {"digest", digest},
-                {"seconds", median(times)},
-                {"device", device.id()}});
-  } else if (!path) {
-    print_table({{"dtype", dtype_name(output.dtype())},
-                 {"shape", shape_text(output.shape())},
-                 {"values", first_values(output)},
-                 {"digest", digest},
-                 {"time", duration_text(median(times)) + " on " + device.id()}});
+  if (path && matrices.empty()) file.emplace(*path).write(outputs.front());
+  if (path && matrices.size() == 1) file.emplace(*path).write(matrices.front().second);
+  if (path && matrices.size() > 1) file.emplace(*path).write(matrices);
+  if (arguments.has("json") || !path) {
+    report(info, outputs, matrices, median(times), device.id(), arguments.has("json"));
   }
   finish_output();
   if (file) file->commit();
@@ -150,7 +295,7 @@ int run_op(const Arguments& arguments) {
 Command run_command() {
   return {"run",
           "OP [INPUT...] ",
-          "Run one op on .npy or .safetensors files.",
+          "Run one op on .npy, .safetensors or .mtx files.",
           "isobit run sum x.npy --set axis=0,2 --device cuda -o total.npy",
           {{"output,o", "FILE", "write the result, in place of a summary"},
            device_flag,

@@ -102,7 +102,8 @@ def test_the_paths_for_large_tensors_are_clean():
 def test_the_file_readers_are_clean():
     environment = os.environ | {"ISOBIT_BUILD": str(sanitized_tool("asan").parents[1])}
     command = [sys.executable, "-m", "pytest", "-qx", f"--basetemp={Path.cwd() / 'nested'}"]
-    assert_passes(*command, "tools/tests/test_files.py", cwd=ROOT, env=environment)
+    tests = ["tools/tests/test_files.py", "tools/tests/test_matrix_market.py"]
+    assert_passes(*command, *tests, cwd=ROOT, env=environment)
 
 
 @pytest.mark.parametrize(

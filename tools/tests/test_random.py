@@ -1,13 +1,11 @@
 """The random ops beside Philox's known answers, the true transform, and statistics."""
 
 import math
-import os
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
-from harness import ROOT, isobit, isobit_json, refusal
+from harness import isobit, isobit_json, public_data, refusal
 from mpmath import mp
 from safetensors.numpy import load_file
 
@@ -38,10 +36,7 @@ def words_of(number, count):
 
 def test_philox_gives_its_known_answers():
     """Most have counters that no offset reaches, so they check `philox`, and that checks the op."""
-    data = Path(os.environ.get("ISOBIT_TEST_DATA", ROOT.parent / "shared/data"))
-    vectors = data / "philox/philox4x32-10.txt"
-    if not vectors.exists():
-        pytest.skip(f"there is no {vectors}; ISOBIT_TEST_DATA names the folder of test vectors")
+    vectors = public_data("philox/philox4x32-10.txt")
     rows = [[int(word, 16) for word in line.split()[2:]] for line in vectors.open()]
     assert len(rows) >= 3
     for row in rows:

@@ -16,12 +16,12 @@ uint64_t new_identity() {
 template <class Take>
 void select_in_row(const Pattern& pattern, int64_t row, Portion portion, Take take) {
   const std::span<const int64_t> columns = pattern.columns_of(row);
-  const auto diagonal = std::ranges::equal_range(columns, row);
-  if (portion.below) take(std::span(columns.begin(), diagonal.begin()));
-  if (portion.fills_diagonal || (portion.diagonal && !diagonal.empty())) {
+  const auto [diagonal, above] = std::equal_range(columns.begin(), columns.end(), row);
+  if (portion.below) take(std::span(columns.begin(), diagonal));
+  if (portion.fills_diagonal || (portion.diagonal && diagonal != above)) {
     take(std::span<const int64_t>(&row, 1));
   }
-  if (portion.above) take(std::span(diagonal.end(), columns.end()));
+  if (portion.above) take(std::span(above, columns.end()));
 }
 
 }  // namespace

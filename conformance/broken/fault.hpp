@@ -18,7 +18,7 @@ namespace isobit::broken {
 using conformance::FloatFormat;
 using conformance::format_of;
 
-// A float tensor, whose elements are counted in C order.
+// A tensor, whose elements are counted in C order.
 struct Elements {
   [[nodiscard]] int64_t size() const { return element_count(layout); }
   [[nodiscard]] int64_t width() const { return element_bytes(layout.dtype); }
@@ -42,6 +42,7 @@ struct Plan {
   std::string op;
   std::vector<Layout> inputs;
   Layout output;
+  std::vector<Layout> later_outputs;
   bool relu;
   uint32_t threads;
   uint64_t chunk;
@@ -55,6 +56,7 @@ struct Plan {
 struct Launch {
   [[nodiscard]] Elements input(size_t index) const;
   [[nodiscard]] Elements output() const;
+  [[nodiscard]] Elements later_output(size_t index) const;
   // Runs the CPU plugin's kernel.
   void good() const;
 
@@ -68,6 +70,7 @@ struct Launch {
   Plan& plan;
   std::vector<isobit_binding> inputs;
   isobit_binding target;
+  std::vector<isobit_binding> later_targets;
   isobit_binding workspace;
 };
 
@@ -84,6 +87,7 @@ struct Fault {
 std::vector<Fault> arithmetic_faults();
 std::vector<Fault> fourier_faults();
 std::vector<Fault> memory_faults();
+std::vector<Fault> sparse_faults();
 std::vector<Fault> abi_faults();
 
 const isobit_host& host();

@@ -30,13 +30,16 @@ isobit_status prepare(isobit_plugin_device* device, const isobit_request* given,
   std::unique_ptr<Plan> plan(new Plan{request.op,
                                       {view.inputs().begin(), view.inputs().end()},
                                       view.output(),
+                                      {request.outputs + 1, request.outputs + request.output_count},
                                       view.flag("relu"),
                                       request.threads,
                                       request.chunk,
                                       given});
-  if (applies(request.op, (request.input_count > 0 ? request.inputs : request.outputs)[0].dtype,
-              request.mode))
-    plan->fault = &chosen;
+  // A sparse op's first inputs are indices.
+  const bool first_has_values = request.input_count > 0 && request.pattern == nullptr;
+  const Layout& values =
+      first_has_values ? request.inputs[0] : request.outputs[request.output_count - 1];
+  if (applies(request.op, values.dtype, request.mode)) plan->fault = &chosen;
   if (plan->fault != nullptr && chosen.edit_plan != nullptr) chosen.edit_plan(*plan);
   request.inputs = plan->inputs.data();
   uint64_t bytes = 0;
@@ -55,6 +58,7 @@ isobit_status launch(isobit_plugin_kernel* kernel, const isobit_arguments* argum
     Launch launch{plan,
                   {arguments->inputs, arguments->inputs + plan.inputs.size()},
                   arguments->outputs[0],
+                  {arguments->outputs + 1, arguments->outputs + 1 + plan.later_outputs.size()},
                   arguments->workspace};
     plan.fault->launch(launch);
     ++plan.launches;
@@ -79,7 +83,8 @@ const void* extension(const char* name, uint32_t version) {
 }
 
 const isobit_plugin* start() {
-  for (const auto faults : {arithmetic_faults, fourier_faults, memory_faults, abi_faults}) {
+  for (const auto faults :
+       {arithmetic_faults, fourier_faults, memory_faults, sparse_faults, abi_faults}) {
     for (const Fault& fault : faults()) {
       if (fault.name == std::string_view(isobit_fault_name)) chosen = fault;
     }
@@ -132,8 +137,15 @@ Elements Launch::output() const {
   return {reinterpret_cast<std::byte*>(target.memory) + target.offset, plan.output};
 }
 
+Elements Launch::later_output(size_t index) const {
+  return {reinterpret_cast<std::byte*>(later_targets[index].memory) + later_targets[index].offset,
+          plan.later_outputs[index]};
+}
+
 void Launch::good() const {
-  const isobit_arguments arguments{sizeof arguments, 0, inputs.data(), &target, workspace};
+  std::vector<isobit_binding> targets = later_targets;
+  targets.insert(targets.begin(), target);
+  const isobit_arguments arguments{sizeof arguments, 0, inputs.data(), targets.data(), workspace};
   const isobit_status status = cpu->launch(plan.good, &arguments);
   if (status != ISOBIT_OK) throw Error(status, cpu_message.data());
 }

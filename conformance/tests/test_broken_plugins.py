@@ -29,6 +29,9 @@ CAUGHT_BY = [
     ("random_in_memory_order", "random_uniform/f32/exact/long-transposed", "outputs are wrong"),
     ("fft_in_f64", "fft/c64/exact/length-64", "outputs are wrong"),
     ("fft_without_negative_zero", "ifft/c64/exact/zeros-16", "outputs are wrong"),
+    ("spmv_in_f64", "spmv/f32/exact/ties-i64", "outputs are wrong"),
+    ("pivot_of_earliest_level", "ilu0/f64/exact/pivot-zero-i32", "is at index 8, but"),
+    ("lost_payload", "split_lu/f64/exact/specials-i64", "in u_values, "),
     ("wrong_zero", "sum/f32/exact/zeros-short-rows", "is -0 (0x80000000), expected 0"),
     ("saturating_overflow", "add/f16/exact/overflow", "65504"),
     ("half_undeclared", "sum/f16/fast/bell-short-rows", "beyond the bound"),
@@ -95,6 +98,14 @@ def test_the_wrapper_without_a_fault_passes_those_cases():
     for prefix in {name.rsplit("/", 1)[0] for _, name, _ in CAUGHT_BY}:
         (device,) = isobit_json("conform", *broken("sound"), f"--filter={prefix}/*")["devices"]
         assert device["passed"] == len(device["cases"])
+
+
+def test_a_mismatch_says_which_of_several_outputs_is_wrong():
+    words = ["conform", *broken("lost_payload"), "--filter=split_lu/f32/exact/specials-*"]
+    mismatch = isobit_json(*words, status=1)["devices"][0]["cases"][0]["mismatch"]
+    assert (mismatch["output"], mismatch["actual"]) == (5, "nan (0x7fc00000)")
+    (moved,) = mismatch["inputs"]
+    assert moved.startswith("values[") and moved.endswith(mismatch["expected"])
 
 
 def test_widening_bf16_shows_in_no_output():

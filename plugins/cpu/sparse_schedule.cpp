@@ -12,17 +12,25 @@ struct Chain {
   int64_t terms;  // An equation counts as one more.
 };
 
+// The levels start afresh after so many chains. Short chains would otherwise scatter each level
+// over the whole matrix, which costs more than the threads gain.
+constexpr size_t window = 16384;
+
 std::vector<Chain> find_chains(const plugin::Recurrence& recurrence, int64_t most_terms) {
   std::vector<Chain> chains;
   std::vector<uint32_t> chain_of(recurrence.rows.size());
   uint32_t previous = UINT32_MAX;
   uint32_t equation = 0;
+  uint32_t first_level = 0;
+  uint32_t end_level = 0;
   for (const auto& [row, end_equation, needs] : recurrence.rows) {
     const auto needed = std::span(recurrence.keys).subspan(needs.begin, needs.end - needs.begin);
     const bool follows =
         !needed.empty() && (needed.back() == previous || needed.front() == previous);
-    if (!follows || chains.back().terms >= most_terms)
-      chains.push_back({{equation, equation}, 0, 0});
+    if (!follows || chains.back().terms >= most_terms) {
+      if (chains.size() % window == 0) first_level = end_level;
+      chains.push_back({{equation, equation}, first_level, 0});
+    }
     Chain& chain = chains.back();
     const auto own = static_cast<uint32_t>(chains.size() - 1);
     for (const uint32_t other : needed) {
@@ -34,6 +42,7 @@ std::vector<Chain> find_chains(const plugin::Recurrence& recurrence, int64_t mos
       chain.terms += keys.end - keys.begin + 1;
     }
     chain.equations.end = end_equation;
+    end_level = std::max(end_level, chain.level + 1);
     chain_of[row] = own;
     previous = row;
   }

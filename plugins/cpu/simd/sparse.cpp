@@ -45,6 +45,43 @@ class FullSum {
   isobit_full_sum sum_;
 };
 
+// Gathers products until there are enough to fill the lanes many times over.
+template <class Real>
+class LongSum {
+ public:
+  HWY_INLINE LongSum() : sums_(Pairs<Real, Doubles>::of(wide(0))) {}
+
+  HWY_INLINE void add_product(double a, double b) {
+    a_[count_] = a;
+    b_[count_] = b;
+    if (++count_ == piece) add_gathered();
+  }
+
+  isobit_pair_sum total() {
+    add_gathered();
+    return sums_.total();
+  }
+
+ private:
+  static constexpr int64_t piece = 128;
+
+  HWY_NOINLINE void add_gathered() {
+    hn::StoreU(wide(0), Doubles(), a_ + count_);
+    hn::StoreU(wide(0), Doubles(), b_ + count_);
+    Pairs<Real, Doubles> sums = sums_;
+    for (int64_t at = 0; at < count_; at += double_lanes) {
+      sums.add_product(hn::LoadU(Doubles(), a_ + at), hn::LoadU(Doubles(), b_ + at));
+    }
+    sums_ = sums;
+    count_ = 0;
+  }
+
+  Pairs<Real, Doubles> sums_;
+  double a_[piece + double_lanes];
+  double b_[piece + double_lanes];
+  int64_t count_ = 0;
+};
+
 template <class Real, class Index>
 class Rows {
  public:
@@ -67,23 +104,9 @@ class Rows {
   }
 
   [[nodiscard]] isobit_pair_sum sum(int64_t first, int64_t end) const {
-    constexpr int64_t piece = 128;
-    std::array<double, piece + double_lanes> values;
-    std::array<double, piece + double_lanes> x;
-    Sums sums = Sums::of(wide(0));
-    for (; first < end; first += piece) {
-      const int64_t count = std::min(piece, end - first);
-      for (int64_t at = 0; at < count; ++at) {
-        values[at] = values_[first + at];
-        x[at] = x_[columns_[first + at]];
-      }
-      hn::StoreU(wide(0), Doubles(), &values[count]);
-      hn::StoreU(wide(0), Doubles(), &x[count]);
-      for (int64_t at = 0; at < count; at += double_lanes) {
-        sums.add_product(hn::LoadU(Doubles(), &values[at]), hn::LoadU(Doubles(), &x[at]));
-      }
-    }
-    return sums.total();
+    LongSum<Real> sum;
+    for (int64_t at = first; at < end; ++at) sum.add_product(values_[at], x_[columns_[at]]);
+    return sum.total();
   }
 
   void finish(int64_t row, isobit_pair_sum sum) const {
@@ -202,6 +225,7 @@ class Solver {
     uint32_t failed = UINT32_MAX;
     for (const KeyRange run : runs) {
       for (uint32_t index = run.begin; index < run.end; ++index) {
+        if (!is_factor && run.end - index > ahead) prefetch_terms(index + ahead, first_side);
         const bool holds = is_factor ? find_entry(index) : find_row(index, first_side, end_side);
         if (!holds) [[unlikely]]
           failed = std::min(failed, tables_.equations[index].target);
@@ -211,14 +235,31 @@ class Solver {
   }
 
  private:
+  static constexpr uint32_t ahead = 8;
   using One = hn::CappedTag<double, 1>;
   using Sum = Pairs<Real, One>;
 
   static HWY_INLINE Real quotient(Real dividend, Real divisor) {
     const Real result = dividend / divisor;
-    if (result == result) [[likely]]
-      return result;
+    return result == result ? result : canonical_nan();
+  }
+
+  // As a call it stays a branch, which the next unknown need not wait for.
+  [[gnu::cold, gnu::noipa]] static Real canonical_nan() {
     return real_of<Real>(isobit_nan(real_dtype<Real>));
+  }
+
+  // Scattered rows of x would otherwise arrive one after another.
+  HWY_INLINE void prefetch_terms(uint32_t index, int64_t side) const {
+    const KeyRange keys = tables_.equations[index].keys;
+    if (keys.end == keys.begin) return;
+#pragma GCC unroll 4
+    for (uint32_t term = 0; term < 4; ++term) {
+      prefetch_near(found_ +
+                    tables_.keys[std::min(keys.begin + term, keys.end - 1)] *
+                        tables_.recipe.right_sides +
+                    side);
+    }
   }
 
   [[nodiscard]] HWY_INLINE bool holds(Real pivot) const {
@@ -276,6 +317,8 @@ class Solver {
 
   // RN(start + shift - the products).
   [[nodiscard]] HWY_INLINE Real rest(uint32_t index, Real start, Real shift, int64_t side) const {
+    const KeyRange keys = tables_.equations[index].keys;
+    if (keys.end - keys.begin > 32) return long_rest(index, start, shift, side);
     Sum sum = Sum::of(Sum::all(start));
     if (is_factor && shift != 0) sum.add(Sum::all(shift));
     for_each_term(index, side,
@@ -283,6 +326,18 @@ class Solver {
     if (!hn::AllTrue(One(), sum.decided())) [[unlikely]]
       return redo(index, start, shift, side);
     return static_cast<Real>(hn::GetLane(sum.nearest()));
+  }
+
+  [[nodiscard]] HWY_NOINLINE Real long_rest(uint32_t index, Real start, Real shift,
+                                            int64_t side) const {
+    LongSum<Real> sum;
+    sum.add_product(start, 1);
+    sum.add_product(shift, 1);
+    for_each_term(index, side, [&](double a, double b) HWY_ATTR { sum.add_product(-a, b); });
+    uint64_t bits = 0;
+    return isobit_pair_decide(real_dtype<Real>, sum.total(), 1, &bits)
+               ? real_of<Real>(bits)
+               : redo(index, start, shift, side);
   }
 
   [[nodiscard]] HWY_NOINLINE Real redo(uint32_t index, Real start, Real shift, int64_t side) const {

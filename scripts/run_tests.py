@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lint import ROOT, linters
+from lint import linters
 from secondary_builds import builds_for, compile_build
+from tidy import ROOT
 
 # Each of pytest's stages, as an expression of its markers.
 PYTEST_STAGES = {

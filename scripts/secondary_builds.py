@@ -7,7 +7,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from lint import ROOT
+from tidy import ROOT
 
 CPU_ONLY = ("-Dauto_features=disabled", "-Dcpu=enabled")
 

@@ -241,7 +241,7 @@ class Solver {
 
   static HWY_INLINE Real quotient(Real dividend, Real divisor) {
     const Real result = dividend / divisor;
-    return result == result ? result : canonical_nan();
+    return std::isnan(result) ? canonical_nan() : result;
   }
 
   // As a call it stays a branch, which the next unknown need not wait for.

@@ -7,8 +7,8 @@
 
 namespace isobit::plugin {
 
-// As many as leave at most about one output in 1000 undecided on bell-shaped inputs. The count changes no
-// bit.
+// As many as leave at most about one output in 1000 undecided on bell-shaped inputs. The count
+// changes no bit.
 int64_t moduli_needed(Dtype dtype, Dtype out_dtype, int64_t terms);
 
 // `count` is from 4 to MOST_SHORT_MODULI, or for f64 to MOST_MODULI.

@@ -92,14 +92,16 @@ ISOBIT_INLINE void sum_segment(PARAMETER ScanParameters* p, isobit_dtype dtype,
   }
 }
 
-/* Round 2 goes by blocks of segments, since a GPU's thread is slow on a long chain. First each block
- * gets its own prefixes, for lines * words * blocks items; then, `across` them and for lines * words
- * items, the last segment of each block gets those of all. */
-ISOBIT_INLINE void add_up_segments(PARAMETER ScanParameters* p, GLOBAL int64_t* sums, bool across, int64_t item) {
+/* Round 2 goes by blocks of segments, since a GPU's thread is slow on a long chain. First each
+ * block gets its own prefixes, for lines * words * blocks items; then, `across` them and for lines
+ * * words items, the last segment of each block gets those of all. */
+ISOBIT_INLINE void add_up_segments(PARAMETER ScanParameters* p, GLOBAL int64_t* sums, bool across,
+                                   int64_t item) {
   const int64_t spacing = p->lines * p->words;
   const int64_t block = quotient_of(item, spacing);
   const int64_t first = across ? SCAN_BLOCK - 1 : block * SCAN_BLOCK;
-  const int64_t end = across || first + SCAN_BLOCK >= p->segments ? p->segments - 1 : first + SCAN_BLOCK;
+  const int64_t end =
+      across || first + SCAN_BLOCK >= p->segments ? p->segments - 1 : first + SCAN_BLOCK;
   uint64_t total = 0;
   ISOBIT_ROLLED for (int64_t segment = first; segment < end; segment += across ? SCAN_BLOCK : 1) {
     GLOBAL int64_t* word = sums + (segment - block) * spacing + item;
@@ -109,11 +111,14 @@ ISOBIT_INLINE void add_up_segments(PARAMETER ScanParameters* p, GLOBAL int64_t* 
 }
 
 /* A word of the sum of all segments before this one, which is not the first. */
-ISOBIT_INLINE int64_t word_before(PARAMETER ScanParameters* p, GLOBAL const int64_t* sums, Segment segment, int word) {
+ISOBIT_INLINE int64_t word_before(PARAMETER ScanParameters* p, GLOBAL const int64_t* sums,
+                                  Segment segment, int word) {
   const int64_t in_block = segment.index % SCAN_BLOCK;
-  GLOBAL const int64_t* last = sums + ((segment.index - 1) * p->lines + segment.line) * p->words + word;
+  GLOBAL const int64_t* last =
+      sums + ((segment.index - 1) * p->lines + segment.line) * p->words + word;
   const bool needs_earlier = in_block != 0 && segment.index > SCAN_BLOCK;
-  return (int64_t)((uint64_t)*last + (needs_earlier ? (uint64_t)*(last - in_block * p->lines * p->words) : 0));
+  return (int64_t)((uint64_t)*last +
+                   (needs_earlier ? (uint64_t) * (last - in_block * p->lines * p->words) : 0));
 }
 
 /* The two f64 values nearest to a full sum, which keeps its value. */

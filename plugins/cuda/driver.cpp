@@ -93,7 +93,8 @@ CUfunction Context::function(const gpu::Module& module, const std::string& kerne
 
 std::shared_ptr<isobit_plugin_memory> Context::allocate_kept(uint64_t bytes) {
   CUdeviceptr address = 0;
-  check(driver().cuMemAlloc(&address, bytes), "allocate " + std::to_string(bytes) + " bytes for a constant input");
+  check(driver().cuMemAlloc(&address, bytes),
+        "allocate " + std::to_string(bytes) + " bytes for a constant input");
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return {reinterpret_cast<isobit_plugin_memory*>(address), [this, address](isobit_plugin_memory*) {
             const Use use(*this);

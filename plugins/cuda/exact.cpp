@@ -35,7 +35,8 @@ void multiply_wide(const Cublas& cublas, const Panel& panel, PanelMemory memory)
                  memory.columns + panel.columns.wide, memory.workspace + panel.sums);
 }
 
-void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters, PanelMemory memory) {
+void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters,
+                       PanelMemory memory) {
   const Panel& panel = parameters.product.panel;
   Gemm gemm = panel_gemm(panel, ISOBIT_I8, ISOBIT_I32);
   const int64_t a_plane = panel.rows.batches * gemm.rows * panel.padded_terms;
@@ -44,7 +45,11 @@ void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters
   // Unless a batch shares an operand, the moduli can be one more axis of it. That saves launches,
   // but cuBLAS's kernels for a single large product are quicker.
   const int64_t moduli = parameters.moduli.count;
-  const int64_t at_once = panel.rows.batches == panel.columns.batches && panel.rows.batches == panel.batches && gemm.rows * gemm.columns * gemm.batches < 4096 * 2048 ? moduli : 1;
+  const int64_t at_once = panel.rows.batches == panel.columns.batches &&
+                                  panel.rows.batches == panel.batches &&
+                                  gemm.rows * gemm.columns * gemm.batches < 4096 * 2048
+                              ? moduli
+                              : 1;
   if (at_once > 1) {
     gemm.batches *= at_once;
     gemm.a.batch_stride = a_plane / panel.batches;
@@ -61,7 +66,9 @@ void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters
   }
 }
 
-bool is_product(const gpu::Step& step) { return step.module.file == "multiply" || step.kernel == "multiply_residues"; }
+bool is_product(const gpu::Step& step) {
+  return step.module.file == "multiply" || step.kernel == "multiply_residues";
+}
 
 // Only code for Hopper and later waits for the kernel before it.
 bool can_overlap(CUfunction function) {
@@ -74,7 +81,9 @@ bool can_overlap(CUfunction function) {
 class ExactKernel final : public Kernel {
  public:
   ExactKernel(Resources& resources, gpu::Plan plan, const isobit_binding* constants = nullptr)
-      : Kernel(resources), plan_(resources, std::move(plan)) { plan_.prepare(constants); }
+      : Kernel(resources), plan_(resources, std::move(plan)) {
+    plan_.prepare(constants);
+  }
   [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes(); }
   void enqueue(const isobit_arguments& arguments) const override { plan_.enqueue(arguments); }
   void raise_fault(const isobit_arguments& arguments) const override {
@@ -118,11 +127,13 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments, size_t begin, size_t
     if (functions_[index] == nullptr) {
       // One call does the work of all the launches that the step was split into.
       if (step.first_group != 0) continue;
-      const PanelMemory memory{pointer_of(bindings[0]), pointer_of(bindings[1]), pointer_of(bindings.back())};
+      const PanelMemory memory{pointer_of(bindings[0]), pointer_of(bindings[1]),
+                               pointer_of(bindings.back())};
       if (const auto* residues = std::get_if<ResidueParameters>(&step.parameters)) {
         multiply_residues(*resources_.cublas(), *residues, memory);
       } else {
-        multiply_wide(*resources_.cublas(), std::get<ProductParameters>(step.parameters).panel, memory);
+        multiply_wide(*resources_.cublas(), std::get<ProductParameters>(step.parameters).panel,
+                      memory);
       }
       continue;
     }

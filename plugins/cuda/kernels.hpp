@@ -55,7 +55,9 @@ class LoadedPlan {
   [[nodiscard]] uint64_t workspace_bytes() const { return plan_.workspace_bytes; }
   // Runs the steps on constant inputs, once.
   void prepare(const isobit_binding* constants);
-  void enqueue(const isobit_arguments& arguments) const { enqueue(arguments, plan_.preparing_steps, plan_.steps.size()); }
+  void enqueue(const isobit_arguments& arguments) const {
+    enqueue(arguments, plan_.preparing_steps, plan_.steps.size());
+  }
   void raise_fault(const isobit_arguments& arguments) const;
 
  private:

@@ -37,7 +37,8 @@ void Limits::apply(const Options& options) {
   lower(group_size, "group_limit", 1);
   if (const auto chosen = options.find("route"); chosen != options.end()) route = chosen->second;
   if (route != "auto" && route != "wide" && route != "tiles" && route != "residues") {
-    throw Error(ISOBIT_INVALID_ARGUMENT, "route is " + route + ", but must be auto, wide, tiles or residues");
+    throw Error(ISOBIT_INVALID_ARGUMENT,
+                "route is " + route + ", but must be auto, wide, tiles or residues");
   }
   subnormals = keep_feature(options, "subnormals", subnormals);
   f64 = keep_feature(options, "f64", f64 && subnormals);
@@ -55,8 +56,8 @@ std::vector<Build> Limits::builds() const {
 }
 
 void refuse_unknown_options(const Options& options) {
-  plugin::refuse_options_but(options,
-                             {"f64", "subnormals", "group_limit", "grid_limit", "workspace_limit", "route"});
+  plugin::refuse_options_but(
+      options, {"f64", "subnormals", "group_limit", "grid_limit", "workspace_limit", "route"});
 }
 
 void check_allocation(uint64_t bytes, uint64_t largest_buffer) {

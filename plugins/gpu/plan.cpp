@@ -40,14 +40,14 @@ int64_t Plan::local_bytes(Build build) const {
   int64_t most = build.group_size * 16;
   const int64_t side = std::lround(std::sqrt(build.group_size));
   if (std::ranges::count(steps, "redo", &Step::kernel) > 0) {
-    most = 2 * build.group_size + std::max(18 * 8 * build.group_size, build.f64 ? 1344 * side + 256 : 0);
+    most = 2 * build.group_size +
+           std::max(18 * 8 * build.group_size, build.f64 ? 1344 * side + 256 : 0);
   }
   if (std::ranges::any_of(steps, [](const Step& step) { return step.module.file == "tiles"; })) {
     most = std::max<int64_t>(most, 40 << 10);
   }
   if (std::ranges::count(steps, "multiply", &Step::kernel) > 0) {
-    const int64_t lines = 2 * side *
-                          (build.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
+    const int64_t lines = 2 * side * (build.f64 ? MULTIPLY_SPAN : FIXED_MULTIPLY_SPAN);
     most = std::max<int64_t>(most, 2 * MULTIPLY_TERMS * (lines * 8 + 16));
   }
   return most + 64;
@@ -55,8 +55,9 @@ int64_t Plan::local_bytes(Build build) const {
 
 Bindings Plan::bind(const Step& step, const isobit_arguments& arguments) const {
   Bindings bindings;
-  std::ranges::transform(step.slots, bindings.begin(),
-                         [&](plugin::Slot slot) { return slot.buffer == kept ? isobit_binding{kept_memory.get(), 0} : slot.bind(arguments); });
+  std::ranges::transform(step.slots, bindings.begin(), [&](plugin::Slot slot) {
+    return slot.buffer == kept ? isobit_binding{kept_memory.get(), 0} : slot.bind(arguments);
+  });
   if (tables) bindings[2] = {tables.get(), 0};
   bindings.back() = workspace_bytes > 0 ? arguments.workspace : arguments.outputs[0];
   if (workspace_bytes > 0) bindings.back().offset += static_cast<uint64_t>(step.workspace);
@@ -67,7 +68,8 @@ Plan make_plan(const plugin::Problem& problem, const Limits& limits, isobit_mode
                int64_t chunk, const isobit_binding* constants) {
   if (const auto* product = std::get_if<plugin::Product>(&problem)) {
     // The bound of fast mode allows for underflow, but not for flushing.
-    return plan_product(*product, limits, mode == ISOBIT_FAST && limits.subnormals, chunk, constants);
+    return plan_product(*product, limits, mode == ISOBIT_FAST && limits.subnormals, chunk,
+                        constants);
   }
   if (const auto* reduction = std::get_if<plugin::Reduction>(&problem)) {
     return plan_reduction(*reduction, limits, chunk);

@@ -27,17 +27,19 @@ Plan start_plan(const Product& problem) {
 }
 
 // Few outputs of many terms: the groups share the terms.
-void add_segmented_tiles(Plan& plan, TileParameters parameters, int64_t wanted, const Limits& limits) {
+void add_segmented_tiles(Plan& plan, TileParameters parameters, int64_t wanted,
+                         const Limits& limits) {
   const Sums& sums = parameters.product.sums;
   const int64_t size = round_up(divide_up(sums.terms, wanted), 256);
   ReduceParameters redo{.team = choose_team(sums.terms, 16, 1, limits),
                         .estimated = {divide_up(sums.terms, size), size},
                         .sums = sums};
-  add_segment_redo(plan, {"thin_product", static_cast<Dtype>(sums.folding.dtype)}, redo, limits, [&] {
-    parameters.segments = redo.estimated;
-    parameters.pending = redo.pending;
-    return tiles_step(parameters);
-  });
+  add_segment_redo(plan, {"thin_product", static_cast<Dtype>(sums.folding.dtype)}, redo, limits,
+                   [&] {
+                     parameters.segments = redo.estimated;
+                     parameters.pending = redo.pending;
+                     return tiles_step(parameters);
+                   });
 }
 
 // False if the marks would not fit the workspace.
@@ -51,14 +53,16 @@ bool add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
                        .are_closer = lines_are_closer(operand) ? 1 : 0,
                        .lines = workspace.add<Measure>(batches * count)};
   };
-  const Panel panel{.batches = batches,
-                    .rows = lines(0, sums.a, sums.rows),
-                    .columns = lines(1, sums.b, sums.columns),
-                    .marks = workspace.add<uint8_t>(batches * sums.rows * divide_up(sums.columns, 4))};
+  const Panel panel{
+      .batches = batches,
+      .rows = lines(0, sums.a, sums.rows),
+      .columns = lines(1, sums.b, sums.columns),
+      .marks = workspace.add<uint8_t>(batches * sums.rows * divide_up(sums.columns, 4))};
   const TileParameters parameters{{panel, sums}, 0, {1, sums.terms}};
   // Each segment of each output has an estimate, and each output a long sum.
-  const int64_t segments = std::min({4 * limits.compute_units / tile_count(panel, 64), sums.terms / 1024,
-                                     (limits.workspace_bytes - (1 << 17)) / sums.outputs / 16 - 12});
+  const int64_t segments =
+      std::min({4 * limits.compute_units / tile_count(panel, 64), sums.terms / 1024,
+                (limits.workspace_bytes - (1 << 17)) / sums.outputs / 16 - 12});
   if (sums.outputs <= 4096 && segments > 1) {
     add_segmented_tiles(plan, parameters, segments, limits);
     return true;
@@ -71,16 +75,19 @@ bool add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
 }
 
 // Nothing if each output is better summed by itself.
-std::optional<Plan> plan_matrices(const Product& problem, const Limits& limits, bool fast, const isobit_binding* constants) {
+std::optional<Plan> plan_matrices(const Product& problem, const Limits& limits, bool fast,
+                                  const isobit_binding* constants) {
   const Sums sums = sums_of(problem);
   Plan plan = start_plan(problem);
   if (constants != nullptr) {
-    plan.constants = {constants[problem.a_input()].memory != nullptr, constants[problem.b_input()].memory != nullptr};
+    plan.constants = {constants[problem.a_input()].memory != nullptr,
+                      constants[problem.b_input()].memory != nullptr};
   }
   const Route route = choose_route(sums, limits);
   if (route == Route::direct) return std::nullopt;
   if (!fast && route == Route::tiles && add_tiles(plan, sums, limits)) return plan;
-  return plan_panels(sums, std::move(plan), limits, fast || route == Route::tiles ? Route::wide : route, fast);
+  return plan_panels(sums, std::move(plan), limits,
+                     fast || route == Route::tiles ? Route::wide : route, fast);
 }
 
 }  // namespace
@@ -116,12 +123,19 @@ Step finish_step(const ProductParameters& parameters, const Limits& limits) {
 
 Plan plan_product(const Product& problem, const Limits& limits, bool fast, int64_t chunk,
                   const isobit_binding* constants) {
-  if (std::optional<Plan> plan = plan_matrices(problem, limits, fast, constants)) return std::move(*plan);
+  if (std::optional<Plan> plan = plan_matrices(problem, limits, fast, constants))
+    return std::move(*plan);
   const Sums sums = sums_of(problem);
   Plan plan = start_plan(problem);
-  if (problem.window && problem.terms > 0 && problem.terms <= 256 && problem.columns > thin && limits.f64 && has_short_offsets(sums)) {
-    const int64_t threads = problem.batches * problem.rows * divide_up(problem.columns, WINDOW_SPAN);
-    plan.add(limits, {{"short_windows", problem.dtype}, "short_windows", 0, divide_up(threads, limits.group_size), WindowParameters{threads, sums}});
+  if (problem.window && problem.terms > 0 && problem.terms <= 256 && problem.columns > thin &&
+      limits.f64 && has_short_offsets(sums)) {
+    const int64_t threads =
+        problem.batches * problem.rows * divide_up(problem.columns, WINDOW_SPAN);
+    plan.add(limits, {{"short_windows", problem.dtype},
+                      "short_windows",
+                      0,
+                      divide_up(threads, limits.group_size),
+                      WindowParameters{threads, sums}});
     return plan;
   }
   const bool across = lines_are_closer(problem.columns > thin ? sums.b : sums.a);
@@ -129,17 +143,21 @@ Plan plan_product(const Product& problem, const Limits& limits, bool fast, int64
   return plan;
 }
 
-Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk, const isobit_binding* constants) {
+Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk,
+               const isobit_binding* constants) {
   const Folding& folding = problem.folding;
-  const bool is_plain_f64 = folding.multiplies != 0 && folding.divisor == 1 && folding.dtype == ISOBIT_F64 && folding.out_dtype == ISOBIT_F64;
+  const bool is_plain_f64 = folding.multiplies != 0 && folding.divisor == 1 &&
+                            folding.dtype == ISOBIT_F64 && folding.out_dtype == ISOBIT_F64;
   if (is_plain_f64) {
-    if (std::optional<Plan> plan = plan_matrices(problem.product, limits, false, constants)) return std::move(*plan);
+    if (std::optional<Plan> plan = plan_matrices(problem.product, limits, false, constants))
+      return std::move(*plan);
   }
   Sums sums = sums_of(problem.product);
   sums.folding = folding;
   Plan plan = start_plan(problem.product);
   plan.slots[1] = {problem.b_input()};
-  const bool across = lines_are_closer(sums.columns > 1 || folding.multiplies == 0 ? sums.b : sums.a);
+  const bool across =
+      lines_are_closer(sums.columns > 1 || folding.multiplies == 0 ? sums.b : sums.a);
   add_direct_sums(plan, {"fold", ISOBIT_NO_DTYPE}, sums, across, limits, chunk);
   return plan;
 }

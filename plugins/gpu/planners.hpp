@@ -12,8 +12,10 @@ using plugin::round_up;
 
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits);
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk);
-Plan plan_product(const plugin::Product& problem, const Limits& limits, bool fast, int64_t chunk, const isobit_binding* constants);
-Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk, const isobit_binding* constants);
+Plan plan_product(const plugin::Product& problem, const Limits& limits, bool fast, int64_t chunk,
+                  const isobit_binding* constants);
+Plan plan_fold(const plugin::Fold& problem, const Limits& limits, int64_t chunk,
+               const isobit_binding* constants);
 Plan plan_scan(const plugin::Scan& problem, const Limits& limits, int64_t chunk);
 Plan plan_sequence(const plugin::Sequence& problem, const Limits& limits, int64_t chunk);
 
@@ -23,8 +25,8 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
 
 // The same for parameters.estimated.count segments, of which another step makes the estimates. It
 // asks for that step once it has set where they lie.
-void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters, const Limits& limits,
-                      const std::function<Step()>& estimating);
+void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters,
+                      const Limits& limits, const std::function<Step()>& estimating);
 
 // A team that leaves each thread about `terms_per_thread`, with at least `side_by_side` teams whose
 // threads alternate.

@@ -79,7 +79,8 @@ ISOBIT_INLINE Tally merge_two(PARAMETER Sums* sums, Tally a, Tally b) {
   return merge_tallies(rule_of(sums), a, b);
 }
 
-ISOBIT_INLINE Tally merge_team(PARAMETER Sums* sums, LOCAL Exchange* exchange, Team team, Tally tally) {
+ISOBIT_INLINE Tally merge_team(PARAMETER Sums* sums, LOCAL Exchange* exchange, Team team,
+                               Tally tally) {
   return merge_team_tallies(exchange, team, rule_of(sums), tally);
 }
 

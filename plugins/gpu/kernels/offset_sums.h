@@ -1,5 +1,5 @@
-/* A tile's sums in about 96 bits, at four operations a term (docs/sums.md). Lines are scaled to a norm
- * in [1, 2), and the high part of each sum starts at an offset that fixes its last place. */
+/* A tile's sums in about 96 bits, at four operations a term (docs/sums.md). Lines are scaled to a
+ * norm in [1, 2), and the high part of each sum starts at an offset that fixes its last place. */
 #ifndef ISOBIT_PLUGINS_GPU_OFFSET_SUMS_H
 #define ISOBIT_PLUGINS_GPU_OFFSET_SUMS_H
 
@@ -25,7 +25,8 @@ ISOBIT_INLINE int binade_of_norm(Measure measure) {
 }
 
 /* Beyond the panel's edge, the last line is repeated. */
-ISOBIT_INLINE void find_lines(PARAMETER ProductParameters* p, Launch launch, Place corner, LOCAL OffsetStage* stage) {
+ISOBIT_INLINE void find_lines(PARAMETER ProductParameters* p, Launch launch, Place corner,
+                              LOCAL OffsetStage* stage) {
   ISOBIT_ROLLED for (int at = thread_index(); at < 2 * TILE; at += GROUP) {
     PARAMETER PackedLines* side = at < TILE ? &p->panel.rows : &p->panel.columns;
     const int64_t wanted = (at < TILE ? corner.row : corner.column) + at % TILE;
@@ -53,14 +54,16 @@ ISOBIT_INLINE Quad find_quad(PARAMETER Panel* panel, int number) {
   return quad;
 }
 
-ISOBIT_INLINE void fetch_stage(PARAMETER ProductParameters* p, LOCAL const OffsetStage* stage, int first, Stored* stored) {
+ISOBIT_INLINE void fetch_stage(PARAMETER ProductParameters* p, LOCAL const OffsetStage* stage,
+                               int first, Stored* stored) {
   EACH_OF(QUADS, number) {
     const Quad quad = find_quad(&p->panel, number);
     fetch(p, quad.is_column, stage->lines[quad.line], first + quad.term, 0, 4, stored + 4 * number);
   }
 }
 
-ISOBIT_INLINE void fill_stage(PARAMETER ProductParameters* p, LOCAL OffsetStage* stage, const Stored* stored) {
+ISOBIT_INLINE void fill_stage(PARAMETER ProductParameters* p, LOCAL OffsetStage* stage,
+                              const Stored* stored) {
   EACH_OF(QUADS, number) {
     const Quad quad = find_quad(&p->panel, number);
     const double unit = stage->units[quad.line];
@@ -91,7 +94,8 @@ ISOBIT_INLINE void add_stage(LOCAL const OffsetStage* stage, double* high, doubl
   }
 }
 
-/* Does nothing unless `needed`, which is the same in the whole group. Returns the marks that stay. */
+/* Does nothing unless `needed`, which is the same in the whole group. Returns the marks that stay.
+ */
 ISOBIT_INLINE uint32_t sum_with_offsets(PARAMETER ProductParameters* p, Launch launch, Place corner,
                                         LOCAL OffsetStage* stage, bool needed, uint32_t open) {
   PARAMETER Panel* panel = &p->panel;
@@ -104,7 +108,8 @@ ISOBIT_INLINE uint32_t sum_with_offsets(PARAMETER ProductParameters* p, Launch l
   if (needed) find_lines(p, launch, corner, stage);
   /* The first round only fetches. */
   Stored stored[4 * QUADS] = {0};
-  ISOBIT_ROLLED for (int next = 0; needed && next < (int)p->sums.terms + STAGE_TERMS; next += STAGE_TERMS) {
+  ISOBIT_ROLLED for (int next = 0; needed && next < (int)p->sums.terms + STAGE_TERMS;
+                     next += STAGE_TERMS) {
     synchronize();
     fill_stage(p, stage, stored);
     fetch_stage(p, stage, next, stored);
@@ -125,8 +130,10 @@ ISOBIT_INLINE uint32_t sum_with_offsets(PARAMETER ProductParameters* p, Launch l
     const Measure row = *measure_of(panel, &panel->rows, launch, place.batch, place.row);
     const Measure column = *measure_of(panel, &panel->columns, launch, place.batch, place.column);
     const bool is_exact = row.line.span * column.line.span < isobit_wide_power(96);
-    sum.lost = is_exact ? 0 : isobit_wide_of_count((uint64_t)p->sums.terms) * isobit_wide_power(-96);
-    const int exponent = binade_of_norm(row) + binade_of_norm(column) + (int)(row.exponent + column.exponent);
+    sum.lost =
+        is_exact ? 0 : isobit_wide_of_count((uint64_t)p->sums.terms) * isobit_wide_power(-96);
+    const int exponent =
+        binade_of_norm(row) + binade_of_norm(column) + (int)(row.exponent + column.exponent);
     if (decide_scaled(p, launch, place, sum, exponent)) open ^= 1u << mark;
   }
   return open;

@@ -37,7 +37,8 @@ ISOBIT_INLINE void pack_line(PARAMETER ProductParameters* p, PARAMETER Operand* 
   const int64_t size = team.size;
   const int64_t even_packs = is_even(operand) ? p->sums.terms / PACK_TERMS : 0;
   int64_t at = team.lane;
-  const bool are_packs = TYPE == ISOBIT_F32 && operand->terms.strides[0] == 1 && bytes_to_alignment(line.start) == 0;
+  const bool are_packs =
+      TYPE == ISOBIT_F32 && operand->terms.strides[0] == 1 && bytes_to_alignment(line.start) == 0;
   ISOBIT_ROLLED for (; at + (PACKS_IN_FLIGHT - 1) * size < even_packs;
                      at += PACKS_IN_FLIGHT * size) {
     Pack packs[PACKS_IN_FLIGHT];
@@ -72,9 +73,11 @@ KERNEL(pack, ProductParameters, 4) {
   PARAMETER PackedLines* side = packer.is_column ? &panel->columns : &panel->rows;
   const Team team = packer.team;
   const int64_t first_term = packer.index * panel->padded_terms;
-  Packing packing = {packer.base + side->terms + 4 * first_term, packer.base + side->wide + 8 * first_term,
-                     panel->keeps_wide != 0, isobit_wide_zero(), ISOBIT_COARSEST_GRAIN};
-  if (packer.is_real) pack_line(p, packer.is_column ? &p->sums.b : &p->sums.a, packer.line, team, &packing);
+  Packing packing = {packer.base + side->terms + 4 * first_term,
+                     packer.base + side->wide + 8 * first_term, panel->keeps_wide != 0,
+                     isobit_wide_zero(), ISOBIT_COARSEST_GRAIN};
+  if (packer.is_real)
+    pack_line(p, packer.is_column ? &p->sums.b : &p->sums.a, packer.line, team, &packing);
   ISOBIT_ROLLED for (int reach = team.size / 2; reach > 0; reach /= 2) {
     uint64_t squares = isobit_bits_of_wide(packing.squares);
     uint64_t grain = (uint64_t)(int64_t)packing.grain;

@@ -1,5 +1,5 @@
-/* As kernels/pack.cl, for f64. The squares are added at three scales, one of which neither overflows
- * nor underflows. */
+/* As kernels/pack.cl, for f64. The squares are added at three scales, one of which neither
+ * overflows nor underflows. */
 #define TERM_BYTES(sums) 8
 #include "plugins/gpu/kernels/packing.h"
 
@@ -27,11 +27,18 @@ ISOBIT_INLINE void measure_term(Totals* totals, uint64_t bits) {
 }
 
 ISOBIT_INLINE Measure measure_of_totals(Totals totals) {
-  const int side = totals.squares[0] == 0 ? 0 : totals.squares[1] < isobit_wide_power(-800) ? -1 : totals.squares[1] > isobit_wide_power(900) ? 1 : 0;
+  const int side = totals.squares[0] == 0                        ? 0
+                   : totals.squares[1] < isobit_wide_power(-800) ? -1
+                   : totals.squares[1] > isobit_wide_power(900)  ? 1
+                                                                 : 0;
   const int exponent = side * FAR_EXPONENT;
-  const double squares = side < 0 ? totals.squares[0] : side > 0 ? totals.squares[2] : totals.squares[1];
+  const double squares = side < 0   ? totals.squares[0]
+                         : side > 0 ? totals.squares[2]
+                                    : totals.squares[1];
   /* Past the clamp, a span is too large to be of use anyway. */
-  const Measure measure = {isobit_line_of(squares, isobit_max(isobit_min(totals.grain - exponent, 1000), -500)), exponent};
+  const Measure measure = {
+      isobit_line_of(squares, isobit_max(isobit_min(totals.grain - exponent, 1000), -500)),
+      exponent};
   return measure;
 }
 
@@ -46,10 +53,13 @@ KERNEL(pack_doubles, ProductParameters, 4) {
   GLOBAL uint8_t* target = packer.base + side->terms + packer.index * p->panel.padded_terms * 8;
   Totals totals = {{0, 0, 0}, 1024};
   /* Four terms fill a sector of memory. */
-  ISOBIT_ROLLED for (int64_t first = IN_FLIGHT * team.lane; packer.is_real && first < p->panel.padded_terms; first += IN_FLIGHT * team.size) {
+  ISOBIT_ROLLED for (int64_t first = IN_FLIGHT * team.lane;
+                     packer.is_real && first < p->panel.padded_terms;
+                     first += IN_FLIGHT * team.size) {
     uint64_t terms[IN_FLIGHT];
     ISOBIT_UNROLLED for (int at = 0; at < IN_FLIGHT; ++at) {
-      terms[at] = first + at < p->sums.terms ? load_bits(&p->sums, operand, packer.line, first + at) : 0;
+      terms[at] =
+          first + at < p->sums.terms ? load_bits(&p->sums, operand, packer.line, first + at) : 0;
     }
     ISOBIT_UNROLLED for (int at = 0; at < IN_FLIGHT; at += 2) {
       Pack pack = empty_pack();
@@ -65,8 +75,11 @@ KERNEL(pack_doubles, ProductParameters, 4) {
   ISOBIT_ROLLED for (int step = 0; step < 2 * rounds; ++step) {
     const bool is_second = step >= rounds;
     uint64_t first = isobit_bits_of_wide(is_second ? totals.squares[2] : totals.squares[0]);
-    uint64_t second = is_second ? (uint64_t)(int64_t)totals.grain : isobit_bits_of_wide(totals.squares[1]);
-    if (!pass_down(&exchange, team, team.size >> (step + 1 - (is_second ? rounds : 0)), &first, &second)) continue;
+    uint64_t second =
+        is_second ? (uint64_t)(int64_t)totals.grain : isobit_bits_of_wide(totals.squares[1]);
+    if (!pass_down(&exchange, team, team.size >> (step + 1 - (is_second ? rounds : 0)), &first,
+                   &second))
+      continue;
     if (is_second) {
       totals.squares[2] += isobit_wide_of_bits(first);
       totals.grain = isobit_min(totals.grain, (int)(int64_t)second);
@@ -75,7 +88,8 @@ KERNEL(pack_doubles, ProductParameters, 4) {
       totals.squares[1] += isobit_wide_of_bits(second);
     }
   }
-  if (team.lane == 0 && packer.is_real) ((GLOBAL Measure*)(packer.base + side->lines))[packer.index] = measure_of_totals(totals);
+  if (team.lane == 0 && packer.is_real)
+    ((GLOBAL Measure*)(packer.base + side->lines))[packer.index] = measure_of_totals(totals);
 }
 
 #endif

@@ -21,11 +21,14 @@ ISOBIT_INLINE Packer find_packer(PARAMETER ProductParameters* p, Launch launch) 
   packer.is_column = launch.group < panel->columns.groups;
   PARAMETER PackedLines* side = packer.is_column ? &panel->columns : &panel->rows;
   packer.team = join_team(side->team.size, side->team.spacing);
-  packer.index = (launch.group - (packer.is_column ? 0 : panel->columns.groups)) * teams_per_group(packer.team) + packer.team.index;
+  packer.index = (launch.group - (packer.is_column ? 0 : panel->columns.groups)) *
+                     teams_per_group(packer.team) +
+                 packer.team.index;
   const int64_t batch = quotient_of(packer.index, side->count);
   packer.is_real = batch < side->batches;
-  packer.line = find_line(&p->sums, packer.is_column ? &p->sums.b : &p->sums.a, base_of(side, launch),
-                          panel->first_batch + (packer.is_real ? batch : 0), side->first + packer.index - batch * side->count);
+  packer.line = find_line(&p->sums, packer.is_column ? &p->sums.b : &p->sums.a,
+                          base_of(side, launch), panel->first_batch + (packer.is_real ? batch : 0),
+                          side->first + packer.index - batch * side->count);
   packer.base = packer.is_column ? launch.output : (GLOBAL uint8_t*)launch.c;
   return packer;
 }

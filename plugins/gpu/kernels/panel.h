@@ -13,14 +13,17 @@ ISOBIT_INLINE GLOBAL const uint8_t* base_of(PARAMETER PackedLines* side, Launch 
   return side->is_columns != 0 ? launch.b : launch.a;
 }
 
-ISOBIT_INLINE GLOBAL const uint32_t* packed_terms(PARAMETER Panel* panel, PARAMETER PackedLines* side,
-                                            Launch launch, int64_t index) {
-  return (GLOBAL const uint32_t*)(base_of(side, launch) + side->terms) + index * panel->padded_terms;
+ISOBIT_INLINE GLOBAL const uint32_t* packed_terms(PARAMETER Panel* panel,
+                                                  PARAMETER PackedLines* side, Launch launch,
+                                                  int64_t index) {
+  return (GLOBAL const uint32_t*)(base_of(side, launch) + side->terms) +
+         index * panel->padded_terms;
 }
 
-ISOBIT_INLINE GLOBAL Measure* measure_of(PARAMETER Panel* panel, PARAMETER PackedLines* side, Launch launch,
-                                         int64_t batch, int64_t line) {
-  GLOBAL uint8_t* base = panel->is_packed != 0 ? (GLOBAL uint8_t*)base_of(side, launch) : launch.workspace;
+ISOBIT_INLINE GLOBAL Measure* measure_of(PARAMETER Panel* panel, PARAMETER PackedLines* side,
+                                         Launch launch, int64_t batch, int64_t line) {
+  GLOBAL uint8_t* base =
+      panel->is_packed != 0 ? (GLOBAL uint8_t*)base_of(side, launch) : launch.workspace;
   return (GLOBAL Measure*)(base + side->lines) + packed_index(side, batch, line);
 }
 

@@ -10,7 +10,8 @@ typedef struct OwnMemory {
   int unused;
 } OwnMemory;
 
-ISOBIT_RARE uint64_t sum_in_full(GLOBAL const uint8_t* a, GLOBAL const uint8_t* b, int64_t terms, uint64_t bias) {
+ISOBIT_RARE uint64_t sum_in_full(GLOBAL const uint8_t* a, GLOBAL const uint8_t* b, int64_t terms,
+                                 uint64_t bias) {
   isobit_full_sum sum;
   isobit_full_clear(&sum);
   isobit_full_add(&sum, bias);
@@ -23,11 +24,14 @@ ISOBIT_RARE uint64_t sum_in_full(GLOBAL const uint8_t* a, GLOBAL const uint8_t* 
 /* These two are as in kernels/redo_single.h. */
 ISOBIT_INLINE void redo_special(PARAMETER ProductParameters* p, Launch launch, Dot dot) {
   store_result(p, launch, dot.place,
-               sum_in_full(dot.row.start, dot.column.start, p->sums.terms, isobit_bits_of_wide(bias_at(p, launch, dot.place))));
+               sum_in_full(dot.row.start, dot.column.start, p->sums.terms,
+                           isobit_bits_of_wide(bias_at(p, launch, dot.place))));
 }
 
-ISOBIT_INLINE void redo_alone(PARAMETER ProductParameters* p, Launch launch, Dot dot, LOCAL OwnMemory* own) {
-  if (!decide_scaled(p, launch, dot.place, pair_of_terms(p, dot, 0, 1), 0)) redo_special(p, launch, dot);
+ISOBIT_INLINE void redo_alone(PARAMETER ProductParameters* p, Launch launch, Dot dot,
+                              LOCAL OwnMemory* own) {
+  if (!decide_scaled(p, launch, dot.place, pair_of_terms(p, dot, 0, 1), 0))
+    redo_special(p, launch, dot);
 }
 
 #endif

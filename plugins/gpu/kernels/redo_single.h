@@ -44,17 +44,22 @@ ISOBIT_INLINE void add_to_digits(LOCAL OwnMemory* own, uint32_t a, uint32_t b) {
 }
 
 /* One thread takes the output, at the same cost for any terms. */
-ISOBIT_INLINE void redo_alone(PARAMETER ProductParameters* p, Launch launch, Dot dot, LOCAL OwnMemory* own) {
+ISOBIT_INLINE void redo_alone(PARAMETER ProductParameters* p, Launch launch, Dot dot,
+                              LOCAL OwnMemory* own) {
   isobit_long_sum sum;
   isobit_exact_deposit(&sum, false, bias_at(p, launch, dot.place));
   ISOBIT_ROLLED for (int64_t start = 0; start < p->sums.terms; start += TERMS_PER_FLUSH) {
-    ISOBIT_ROLLED for (int digit = 0; digit < PRODUCT_DIGITS; ++digit) own->digits[digit][thread_index()] = 0;
-    const int64_t end = start + TERMS_PER_FLUSH < p->sums.terms ? start + TERMS_PER_FLUSH : p->sums.terms;
+    ISOBIT_ROLLED for (int digit = 0; digit < PRODUCT_DIGITS; ++digit)
+        own->digits[digit][thread_index()] = 0;
+    const int64_t end =
+        start + TERMS_PER_FLUSH < p->sums.terms ? start + TERMS_PER_FLUSH : p->sums.terms;
     ISOBIT_ROLLED for (int64_t first = start; first < end; first += FETCHED) {
       const Fetched terms = fetch_terms(p, dot, (int)first, 0, 1);
-      EACH_OF(FETCHED, at) add_to_digits(own, single_of_term(p, terms.a[at]), single_of_term(p, terms.b[at]));
+      EACH_OF(FETCHED, at)
+      add_to_digits(own, single_of_term(p, terms.a[at]), single_of_term(p, terms.b[at]));
     }
-    ISOBIT_ROLLED for (int digit = 0; digit < PRODUCT_DIGITS; ++digit) sum.digits[digit + 1] += own->digits[digit][thread_index()];
+    ISOBIT_ROLLED for (int digit = 0; digit < PRODUCT_DIGITS; ++digit) sum.digits[digit + 1] +=
+        own->digits[digit][thread_index()];
     isobit_long_carry(&sum);
   }
   store_result(p, launch, dot.place, isobit_long_round(out_dtype_of(p), &sum, 1));
@@ -66,8 +71,10 @@ ISOBIT_INLINE bool redo_in_team(PARAMETER ProductParameters* p, Launch launch, D
                                 LOCAL Exchange* exchange, Team team, bool is_real) {
   isobit_long_sum overflow;
   isobit_exact_sum sum = isobit_exact_zero();
-  if (is_real && team.lane == 0) sum.high = isobit_wide_add(sum.high, bias_at(p, launch, dot.place));
-  ISOBIT_ROLLED for (int start = 0; is_real && start < (int)p->sums.terms; start += FETCHED * team.size) {
+  if (is_real && team.lane == 0)
+    sum.high = isobit_wide_add(sum.high, bias_at(p, launch, dot.place));
+  ISOBIT_ROLLED for (int start = 0; is_real && start < (int)p->sums.terms;
+                     start += FETCHED * team.size) {
     const Fetched terms = fetch_terms(p, dot, start, team.lane, team.size);
     EACH_OF(FETCHED, at) isobit_exact_add(&sum, &overflow, product_of(p, terms.a[at], terms.b[at]));
   }

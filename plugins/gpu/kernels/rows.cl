@@ -148,7 +148,9 @@ KERNEL(softmax, RowsParameters, 3) {
   }
   /* Multiples of 2^-48 add up exactly below 32, and their sum is often a tie. */
   const bool is_exact = least >= (127u - 25) << 23;
-  const float divisor = total(&exchange, row, is_exact ? isobit_estimate_of(sum) : estimate_of_rising(sum), TERMS_POWERS, most);
+  const float divisor =
+      total(&exchange, row, is_exact ? isobit_estimate_of(sum) : estimate_of_rising(sum),
+            TERMS_POWERS, most);
   EACH_HELD(at) if (holds(row, at)) values[at] = quotient(values[at], divisor);
   store_row(row, values);
 }

@@ -12,7 +12,8 @@ KERNEL(settle, ProductParameters, 4) {
   GLOBAL const isobit_wide* sums =
       (GLOBAL const isobit_wide*)(launch.workspace + panel->sums) + sum_index(panel, place);
   const isobit_line row = measure_of(panel, &panel->rows, launch, place.batch, place.row)->line;
-  GLOBAL const Measure* columns = measure_of(panel, &panel->columns, launch, place.batch, place.column);
+  GLOBAL const Measure* columns =
+      measure_of(panel, &panel->columns, launch, place.batch, place.column);
   const isobit_wide weight = isobit_wide_of_count((uint64_t)panel->padded_terms / 2);
   isobit_estimate estimates[4];
   EACH_OF(4, at) {

@@ -1,6 +1,6 @@
-/* conv2d with a few short filters in each group, as a depthwise one has. A thread takes some outputs of
- * one filter, with a running bound for each, and redoes alone what that leaves open. Offsets have 32
- * bits, which the plan sees to. */
+/* conv2d with a few short filters in each group, as a depthwise one has. A thread takes some
+ * outputs of one filter, with a running bound for each, and redoes alone what that leaves open.
+ * Offsets have 32 bits, which the plan sees to. */
 #include <isobit/arithmetic/exact_sum.h>
 
 #include "plugins/gpu/kernels/deciding.h"
@@ -32,10 +32,12 @@ KERNEL(short_windows, WindowParameters, 3) {
   int xs[WINDOW_SPAN];
   isobit_estimate estimates[WINDOW_SPAN];
   EACH_OF(WINDOW_SPAN, at) {
-    const uint32_t column = (uint32_t)isobit_min((int)place.column + at * apart, (int)sums->columns - 1);
+    const uint32_t column =
+        (uint32_t)isobit_min((int)place.column + at * apart, (int)sums->columns - 1);
     const uint32_t line = column / (uint32_t)window->x.outputs;
     ys[at] = (int)line * (int)window->y.stride - (int)window->y.padding;
-    xs[at] = (int)(column - line * (uint32_t)window->x.outputs) * (int)window->x.stride - (int)window->x.padding;
+    xs[at] = (int)(column - line * (uint32_t)window->x.outputs) * (int)window->x.stride -
+             (int)window->x.padding;
     estimates[at] = isobit_estimate_of(isobit_wide_zero());
   }
   int down = 0;
@@ -47,11 +49,16 @@ KERNEL(short_windows, WindowParameters, 3) {
     EACH_OF(WINDOW_SPAN, at) {
       const int y = ys[at] + down * (int)window->y.dilation;
       const int x = xs[at] + across * (int)window->x.dilation;
-      const bool is_inside = (uint32_t)y < (uint32_t)window->y.image_size && (uint32_t)x < (uint32_t)window->x.image_size;
-      pixels[at] = is_inside ? (uint32_t)load_element(bytes_of(TYPE), patch.start, channel + y * y_stride + x * x_stride) : 0;
+      const bool is_inside = (uint32_t)y < (uint32_t)window->y.image_size &&
+                             (uint32_t)x < (uint32_t)window->x.image_size;
+      pixels[at] = is_inside ? (uint32_t)load_element(bytes_of(TYPE), patch.start,
+                                                      channel + y * y_stride + x * x_stride)
+                             : 0;
     }
     EACH_OF(WINDOW_SPAN, at) {
-      estimates[at] = isobit_estimate_add(estimates[at], isobit_wide_mul(isobit_widen(TYPE, weight), isobit_widen(TYPE, pixels[at])));
+      estimates[at] = isobit_estimate_add(
+          estimates[at],
+          isobit_wide_mul(isobit_widen(TYPE, weight), isobit_widen(TYPE, pixels[at])));
     }
     if (++across < (int)window->x.taps) continue;
     across = 0;
@@ -68,7 +75,8 @@ KERNEL(short_windows, WindowParameters, 3) {
     const int64_t column = first + at * apart;
     if (column >= sums->columns) break;
     uint32_t bits = 0;
-    if (!isobit_decide((isobit_dtype)sums->folding.out_dtype, isobit_estimate_add(estimates[at], bias), 1, &bits)) {
+    if (!isobit_decide((isobit_dtype)sums->folding.out_dtype,
+                       isobit_estimate_add(estimates[at], bias), 1, &bits)) {
       patch.y = quotient_of(column, window->x.outputs);
       patch.x = column - patch.y * window->x.outputs;
       bits = redo_output(sums, filter, patch, bias);

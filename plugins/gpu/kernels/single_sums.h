@@ -83,16 +83,20 @@ ISOBIT_INLINE int64_t estimate_pack_products(Task task, isobit_estimate* estimat
   const int bytes = bytes_of(TYPE);
   const int64_t size = task.team.size;
   const int64_t end = task.end / PER_PACK;
-  ISOBIT_ROLLED for (int64_t at = task.begin / PER_PACK + task.team.lane; at < end; at += IN_FLIGHT * size) {
+  ISOBIT_ROLLED for (int64_t at = task.begin / PER_PACK + task.team.lane; at < end;
+                     at += IN_FLIGHT * size) {
     Pack a[IN_FLIGHT];
     Pack b[IN_FLIGHT];
     ISOBIT_UNROLLED for (int step = 0; step < IN_FLIGHT; ++step) {
-      a[step] = at + step * size < end ? load_pack(16, task.a.start, at + step * size) : empty_pack();
-      b[step] = at + step * size < end ? load_pack(16, task.b.start, at + step * size) : empty_pack();
+      a[step] =
+          at + step * size < end ? load_pack(16, task.a.start, at + step * size) : empty_pack();
+      b[step] =
+          at + step * size < end ? load_pack(16, task.b.start, at + step * size) : empty_pack();
     }
     ISOBIT_UNROLLED for (int term = 0; term < MOST_AT_ONCE; ++term) {
-      *estimate = isobit_estimate_add(*estimate, term_of((uint32_t)element_of(bytes, &a[term / PER_PACK], term % PER_PACK),
-                                                         (uint32_t)element_of(bytes, &b[term / PER_PACK], term % PER_PACK)));
+      *estimate = isobit_estimate_add(
+          *estimate, term_of((uint32_t)element_of(bytes, &a[term / PER_PACK], term % PER_PACK),
+                             (uint32_t)element_of(bytes, &b[term / PER_PACK], term % PER_PACK)));
     }
   }
   return end * PER_PACK;
@@ -160,7 +164,8 @@ ISOBIT_INLINE isobit_exact_sum sum_exactly(PARAMETER Sums* sums, Launch launch, 
       a[step] = at < task.end ? load_term(sums, &sums->a, task.a, at) : 0;
       b[step] = at < task.end && PRODUCT ? load_term(sums, &sums->b, task.b, at) : 0;
     }
-    ISOBIT_UNROLLED for (int step = 0; step < REDONE_AT_ONCE; ++step) isobit_exact_add(&sum, overflow, term_of(a[step], b[step]));
+    ISOBIT_UNROLLED for (int step = 0; step < REDONE_AT_ONCE; ++step)
+        isobit_exact_add(&sum, overflow, term_of(a[step], b[step]));
   }
   /* Teams of one have nothing to merge. */
   if (!any_in_group(exchange, open)) task.team.size = 1;

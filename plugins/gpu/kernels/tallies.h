@@ -7,12 +7,13 @@
 
 /* A round passes two words, so the third ones follow in rounds of their own. The last round of each
  * kind has a reach of 0, and serves as end_rounds. */
-ISOBIT_INLINE Tally merge_team_tallies(LOCAL Exchange* exchange, Team team, int rule,
-                               Tally tally) {
+ISOBIT_INLINE Tally merge_team_tallies(LOCAL Exchange* exchange, Team team, int rule, Tally tally) {
 #ifdef __CUDACC__
   if (team.size * team.spacing <= 32) {
-    ISOBIT_ROLLED for (int reach = team.size * team.spacing / 2; reach >= team.spacing; reach /= 2) {
-      const Tally other = {__shfl_down_sync(~0u, tally.first, reach), __shfl_down_sync(~0u, tally.second, reach),
+    ISOBIT_ROLLED for (int reach = team.size * team.spacing / 2; reach >= team.spacing;
+                       reach /= 2) {
+      const Tally other = {__shfl_down_sync(~0u, tally.first, reach),
+                           __shfl_down_sync(~0u, tally.second, reach),
                            __shfl_down_sync(~0u, tally.third, reach)};
       tally = merge_tallies(rule, tally, other);
     }

@@ -1,6 +1,6 @@
-/* How kernels/tiles.cl brings its operands into local memory, and measures them on the way. For each
- * stage, a thread loads four neighbouring terms of one row and of one column. Offsets have 32 bits,
- * which the plan sees to. */
+/* How kernels/tiles.cl brings its operands into local memory, and measures them on the way. For
+ * each stage, a thread loads four neighbouring terms of one row and of one column. Offsets have 32
+ * bits, which the plan sees to. */
 #ifndef ISOBIT_PLUGINS_GPU_TILE_LOADS_H
 #define ISOBIT_PLUGINS_GPU_TILE_LOADS_H
 
@@ -18,10 +18,14 @@ typedef struct Stage {
   Couple couples[2 * TILE][STAGE_TERMS / 2 + 1];
 } Stage;
 
-/* The matrix unit gives a thread two neighbouring columns of each eight. They are stored in an order
- * that makes those of two such products four neighbouring outputs. */
-ISOBIT_INLINE int column_in_slot(int slot) { return (slot & ~14) | (slot & 6) << 1 | (slot & 8) >> 2; }
-ISOBIT_INLINE int slot_of_column(int column) { return (column & ~14) | (column & 12) >> 1 | (column & 2) << 2; }
+/* The matrix unit gives a thread two neighbouring columns of each eight. They are stored in an
+ * order that makes those of two such products four neighbouring outputs. */
+ISOBIT_INLINE int column_in_slot(int slot) {
+  return (slot & ~14) | (slot & 6) << 1 | (slot & 8) >> 2;
+}
+ISOBIT_INLINE int slot_of_column(int column) {
+  return (column & ~14) | (column & 12) >> 1 | (column & 2) << 2;
+}
 
 /* Where a term of a convolution lies, from its patch's corner. */
 typedef struct __attribute__((aligned(8))) Tap {
@@ -37,18 +41,19 @@ ISOBIT_INLINE void find_taps(PARAMETER Window* window, LOCAL Tap* taps, int begi
   const Place at = place_of(begin + first + thread_index(), window->y.taps, window->x.taps);
   const int64_t down = at.row * window->y.dilation;
   const int64_t across = at.column * window->x.dilation;
-  const Tap tap = {(int32_t)(at.batch * window->channel_stride + down * window->y.image_stride + across * window->x.image_stride),
+  const Tap tap = {(int32_t)(at.batch * window->channel_stride + down * window->y.image_stride +
+                             across * window->x.image_stride),
                    (uint16_t)down, (uint16_t)across};
   taps[(first + thread_index()) % TAPS] = tap;
 }
 
 typedef struct Loader {
   GLOBAL const uint8_t* start; /* Of its next four terms, or of its image. */
-  int slot;  /* Of its line, in a stage. */
-  int quad;  /* Which four terms of a stage. */
+  int slot;                    /* Of its line, in a stage. */
+  int quad;                    /* Which four terms of a stage. */
   int left; /* Of the segment's terms, from its next on; none beyond the panel's edge. */
   bool are_packs;
-  int y;     /* Of a patch's corner. */
+  int y; /* Of a patch's corner. */
   int x;
   double squares;
   uint32_t grain; /* The bits, less one, of an f32 no coarser than any term's lowest bit. */
@@ -64,12 +69,18 @@ ISOBIT_INLINE Loader start_loader(PARAMETER ProductParameters* p, Launch launch,
   loader.slot = is_column ? TILE + slot : slot;
   loader.quad = side->are_closer != 0 ? thread_index() / TILE : thread_index() % 4;
   const int64_t index = is_column ? corner.column + column_in_slot(slot) : corner.row + slot;
-  const Line line = find_line(&p->sums, operand, base_of(side, launch), p->panel.first_batch + corner.batch, side->first + (index < side->count ? index : 0));
+  const Line line =
+      find_line(&p->sums, operand, base_of(side, launch), p->panel.first_batch + corner.batch,
+                side->first + (index < side->count ? index : 0));
   loader.left = (index < side->count ? terms : 0) - 4 * loader.quad;
   loader.y = (int)window_position(&window->y, line.y, 0);
   loader.x = (int)window_position(&window->x, line.x, 0);
-  loader.start = line.start + (operand->windowed != 0 ? 0 : (begin + 4 * loader.quad) * operand->terms.strides[0] * bytes_of(TYPE));
-  loader.are_packs = TYPE == ISOBIT_F32 && operand->terms.strides[0] == 1 && bytes_to_alignment(loader.start) == 0;
+  loader.start =
+      line.start + (operand->windowed != 0
+                        ? 0
+                        : (begin + 4 * loader.quad) * operand->terms.strides[0] * bytes_of(TYPE));
+  loader.are_packs =
+      TYPE == ISOBIT_F32 && operand->terms.strides[0] == 1 && bytes_to_alignment(loader.start) == 0;
   loader.squares = 0;
   loader.grain = ~0u;
   return loader;
@@ -83,7 +94,8 @@ ISOBIT_INLINE Pack load_even_quad(PARAMETER Operand* operand, Loader* loader) {
     quad = load_pack(16, loader->start, 0);
   } else {
     ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) {
-      if (at < loader->left) quad.words[at] = (uint32_t)load_element(bytes_of(TYPE), loader->start, at * stride);
+      if (at < loader->left)
+        quad.words[at] = (uint32_t)load_element(bytes_of(TYPE), loader->start, at * stride);
     }
   }
   loader->start += STAGE_TERMS * stride * bytes_of(TYPE);
@@ -91,14 +103,18 @@ ISOBIT_INLINE Pack load_even_quad(PARAMETER Operand* operand, Loader* loader) {
   return quad;
 }
 
-ISOBIT_INLINE Pack load_patch_quad(PARAMETER Window* window, LOCAL const Tap* taps, Loader* loader, int first) {
-  const int corner = loader->y * (int)window->y.image_stride + loader->x * (int)window->x.image_stride;
+ISOBIT_INLINE Pack load_patch_quad(PARAMETER Window* window, LOCAL const Tap* taps, Loader* loader,
+                                   int first) {
+  const int corner =
+      loader->y * (int)window->y.image_stride + loader->x * (int)window->x.image_stride;
   Pack quad = empty_pack();
   ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) {
     const Tap tap = taps[(first & (TAPS - 1)) + 4 * loader->quad + at];
     const bool is_inside = ((uint32_t)(loader->y + tap.down) < (uint32_t)window->y.image_size) &
-                           ((uint32_t)(loader->x + tap.across) < (uint32_t)window->x.image_size) & (at < loader->left);
-    if (is_inside) quad.words[at] = (uint32_t)load_element(bytes_of(TYPE), loader->start, corner + tap.offset);
+                           ((uint32_t)(loader->x + tap.across) < (uint32_t)window->x.image_size) &
+                           (at < loader->left);
+    if (is_inside)
+      quad.words[at] = (uint32_t)load_element(bytes_of(TYPE), loader->start, corner + tap.offset);
   }
   loader->left -= STAGE_TERMS;
   return quad;
@@ -110,7 +126,8 @@ ISOBIT_INLINE void store_quad(LOCAL Stage* stage, Loader* loader, Pack quad) {
     const float term = isobit_to_single(TYPE, quad.words[at]);
     const uint32_t bits = isobit_bits_of_f32(term);
     /* Clearing the lowest set bit takes away the grain, or at least half of a power of two. */
-    const uint32_t grain = isobit_bits_of_f32(fabs(term) - fabs(isobit_f32_of_bits(bits & (bits - 1)))) - 1;
+    const uint32_t grain =
+        isobit_bits_of_f32(fabs(term) - fabs(isobit_f32_of_bits(bits & (bits - 1)))) - 1;
     loader->grain = grain < loader->grain ? grain : loader->grain;
     couples[at / 2].terms[at % 2] = term;
     loader->squares = fma((double)term, (double)term, loader->squares);
@@ -140,7 +157,8 @@ ISOBIT_INLINE isobit_line measured_line(LOCAL const Measuring* measuring, int li
     grain = measuring->grains[quad][line] < grain ? measuring->grains[quad][line] : grain;
   }
   grain += 1;
-  const int exponent = grain >> 23 != 0 ? (int)(grain >> 23) - 127 : -118 - isobit_leading_zeros32(grain | 1);
+  const int exponent =
+      grain >> 23 != 0 ? (int)(grain >> 23) - 127 : -118 - isobit_leading_zeros32(grain | 1);
   return isobit_line_of(squares, grain == 0 ? ISOBIT_COARSEST_GRAIN : exponent);
 }
 

@@ -53,8 +53,10 @@ ISOBIT_INLINE uint32_t isobit_narrow(isobit_dtype dtype, isobit_wide x) {
   const float nearest = (float)x;
   if (dtype == ISOBIT_F32) return isobit_from_single(ISOBIT_F32, nearest);
   const uint32_t above = fabs(x) < fabs((double)nearest) ? 1 : 0;
-  const float odd = isobit_f32_of_bits((isobit_bits_of_f32(nearest) - above) | (nearest != x ? 1 : 0));
-  return dtype == ISOBIT_F16 ? isobit_from_single(ISOBIT_F16, odd) : isobit_from_single(ISOBIT_BF16, odd);
+  const float odd =
+      isobit_f32_of_bits((isobit_bits_of_f32(nearest) - above) | (nearest != x ? 1 : 0));
+  return dtype == ISOBIT_F16 ? isobit_from_single(ISOBIT_F16, odd)
+                             : isobit_from_single(ISOBIT_BF16, odd);
 }
 
 #endif

@@ -33,7 +33,7 @@ Slot& live_slot(HandleKind kind, uint64_t handle) {
     Slot& slot = slots[index];
     if (slot.generation == handle >> 32 && slot.object && slot.kind == kind) return slot;
   }
-  constexpr std::array names{"device", "buffer", "kernel", "file"};
+  constexpr std::array names{"device", "buffer", "kernel", "file", "solver"};
   fail(ISOBIT_STALE_HANDLE, "{:#x} is no {} handle: it was released, or never made", handle,
        names.at(static_cast<size_t>(kind)));
 }

@@ -7,7 +7,7 @@
 namespace isobit::host {
 
 // Each class that has handles names its kind: static constexpr HandleKind handle_kind.
-enum class HandleKind : uint8_t { device, buffer, kernel, file };
+enum class HandleKind : uint8_t { device, buffer, kernel, file, solver };
 
 uint64_t add_handle(HandleKind kind, std::shared_ptr<void> object);
 std::shared_ptr<void> find_handle(HandleKind kind, uint64_t handle);

@@ -15,7 +15,7 @@ programs = {
   'no_f64': ['../api/tests/no_f64_test.cpp'],
   'conformance': ['../conformance/tests/right_values_test.cpp', '../conformance/tests/sparse_test.cpp', '../conformance/tests/suite_test.cpp', '../plugins/cpu/tests/large_test.cpp', '../plugins/cpu/tests/tiers_test.cpp'],
   'functions': ['../api/tests/functions_test.cpp', '../api/tests/random_test.cpp', '../conformance/tests/functions_test.cpp'],
-  'host': ['../host/tests/csr_input_test.cpp', '../host/tests/runtime_test.cpp', '../host/tests/sparse_test.cpp', '../host/tests/validation_test.cpp', '../host/tests/view_test.cpp'],
+  'host': ['../host/tests/csr_input_test.cpp', '../host/tests/runtime_test.cpp', '../host/tests/solve_test.cpp', '../host/tests/sparse_test.cpp', '../host/tests/validation_test.cpp', '../host/tests/view_test.cpp'],
   'cpu': ['../plugins/cpu/tests/kernels_test.cpp'],
 }
 foreach name, sources : programs

@@ -79,5 +79,6 @@ Command run_command();
 Command conform_command();
 Command compare_command();
 Command bench_command();
+Command solve_command();
 
 }  // namespace isobit::tool

@@ -22,7 +22,8 @@ std::string overview(const std::vector<Command>& commands) {
 
 int dispatch(const std::vector<std::string>& words) {
   const std::vector<Command> commands{devices_command(), ops_command(),     run_command(),
-                                      conform_command(), compare_command(), bench_command()};
+                                      conform_command(), compare_command(), bench_command(),
+                                      solve_command()};
   if (words.empty()) refuse("no command was given\n\n" + overview(commands));
   const std::string& name = words.front();
   if (name == conformance::worker_argument) {

@@ -14,6 +14,7 @@ tool = executable(
   'main.cpp',
   'ops.cpp',
   'run.cpp',
+  'solve.cpp',
   'terminal.cpp',
   dependencies: [conformance, dl, json, dependency('boost', modules: 'program_options', include_type: 'system')],
   # Optimising the JSON code in each command would double the build time, and gain nothing.

@@ -9,6 +9,7 @@
 #include <isobit/files.h>
 #include <isobit/library.h>
 #include <isobit/loader.h>
+#include <isobit/solve.h>
 #include <isobit/sparse.h>
 #include <isobit/tensor.h>
 #include <isobit/view.h>

@@ -9,5 +9,6 @@
 #include <isobit/cpp/loader.hpp>
 #include <isobit/cpp/ops.hpp>
 #include <isobit/cpp/pending_file.hpp>
+#include <isobit/cpp/solve.hpp>
 #include <isobit/cpp/sparse.hpp>
 #include <isobit/cpp/tensor.hpp>

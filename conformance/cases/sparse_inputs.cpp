@@ -90,7 +90,7 @@ class Spoiler {
     if (row == 0) return;
     const int64_t earlier = (&diagonal - 1)->column;
     Triplet* const pivot = find(earlier, earlier);
-    Triplet* const above = find(earlier, row);
+    Triplet* const above = find(earlier, diagonal.column);
     if ((&diagonal - 1)->row != row || pivot == nullptr || above == nullptr) return;
     clear_left(earlier);
     clear_left(row);

@@ -128,8 +128,10 @@ void Matrix::sort() {
     std::ranges::sort(sorted.begin() + (row == 0 ? 0 : ends[row - 1]), sorted.begin() + ends[row],
                       {}, &Triplet::column);
   }
-  const auto place = [](const Triplet& entry) { return std::pair{entry.row, entry.column}; };
-  sorted.erase(std::ranges::unique(sorted, {}, place).begin(), sorted.end());
+  const auto same_place = [](const Triplet& a, const Triplet& b) {
+    return a.row == b.row && a.column == b.column;
+  };
+  sorted.erase(std::unique(sorted.begin(), sorted.end(), same_place), sorted.end());
   entries = std::move(sorted);
 }
 

@@ -59,10 +59,9 @@ bool add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
       .columns = lines(1, sums.b, sums.columns),
       .marks = workspace.add<uint8_t>(batches * sums.rows * divide_up(sums.columns, 4))};
   const TileParameters parameters{{panel, sums}, 0, {1, sums.terms}};
-  // Each segment of each output has an estimate, and each output a long sum.
   const int64_t segments =
       std::min({4 * limits.compute_units / tile_count(panel, 64), sums.terms / 1024,
-                (limits.workspace_bytes - (1 << 17)) / sums.outputs / 16 - 12});
+                most_segments({"thin_product", ISOBIT_F32}, sums, limits)});
   if (sums.outputs <= 4096 && segments > 1) {
     add_segmented_tiles(plan, parameters, segments, limits);
     return true;

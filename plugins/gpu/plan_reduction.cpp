@@ -23,7 +23,28 @@ int64_t power_of_two_from(int64_t value) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(value)));
 }
 
+// In bytes, for each output.
+struct Partials {
+  int64_t estimate;  // Of one segment, as is the next.
+  int64_t exact;
+  int64_t room;  // For those of all segments.
+};
+
+Partials partials_of(const Module& module, const Sums& sums, const Limits& limits) {
+  // Each output also has a word, and each of the three arrays is padded.
+  const int64_t room =
+      (limits.workspace_bytes - int64_t{3} * 256) / std::max<int64_t>(sums.outputs, 1) - 4;
+  if (module.file == "fold") return {sizeof(Tally), sizeof(int64_t) * ISOBIT_FULL_DIGITS, room};
+  return {sizeof(isobit_estimate), sizeof(int64_t) * ISOBIT_LONG_DIGITS, room};
+}
+
 }  // namespace
+
+int64_t most_segments(const Module& module, const Sums& sums, const Limits& limits) {
+  const Partials bytes = partials_of(module, sums, limits);
+  // The exact sums get half the room, and at least one segment.
+  return std::max<int64_t>(std::min(bytes.room / 2, bytes.room - bytes.exact) / bytes.estimate, 1);
+}
 
 TeamShape choose_team(int64_t terms, int64_t terms_per_thread, int64_t side_by_side,
                       const Limits& limits) {
@@ -43,18 +64,17 @@ void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parame
   const Sums& sums = parameters.sums;
   const int64_t terms = sums.terms;
   const int64_t blocks = divide_up(sums.outputs, limits.group_size / parameters.team.size);
+  const Partials bytes = partials_of(module, sums, limits);
+  const int64_t estimates = parameters.estimated.count;
   // Each of these segments reads all the estimates, so there are fewer.
   parameters.exact =
-      cut(terms, std::min(divide_up((blocks > 16 ? 16 : 2) * limits.compute_units, blocks),
-                          parameters.estimated.count));
-  const bool is_fold = module.file == "fold";
-  const int64_t estimate_bytes = is_fold ? sizeof(Tally) : sizeof(isobit_estimate);
-  const int64_t digits = is_fold ? ISOBIT_FULL_DIGITS : ISOBIT_LONG_DIGITS;
+      cut(terms, std::min({divide_up((blocks > 16 ? 16 : 2) * limits.compute_units, blocks),
+                           estimates, (bytes.room - estimates * bytes.estimate) / bytes.exact}));
   plugin::Arena workspace;
   parameters.estimated.partials =
-      workspace.add<std::byte>(sums.outputs * parameters.estimated.count * estimate_bytes);
+      workspace.add<std::byte>(sums.outputs * estimates * bytes.estimate);
   parameters.exact.partials =
-      workspace.add<int64_t>(sums.outputs * parameters.exact.count * digits);
+      workspace.add<std::byte>(sums.outputs * parameters.exact.count * bytes.exact);
   parameters.pending = workspace.add<uint32_t>(sums.outputs);
   plan.workspace_bytes = workspace.bytes();
   plan.add(limits, estimating());
@@ -81,7 +101,8 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
   const int64_t wanted =
       chunk > 0 ? std::min(divide_up(terms * teams, chunk), divide_up(8 * resident, blocks))
                 : std::min(resident / blocks, terms / (parameters.team.size * least_thread_terms));
-  parameters.estimated = cut(terms, std::max<int64_t>(wanted, 1));
+  parameters.estimated =
+      cut(terms, std::clamp<int64_t>(wanted, 1, most_segments(module, sums, limits)));
   if (parameters.estimated.count == 1)
     return plan.add(limits, {module, "reduce_whole", 0, blocks, parameters});
 

@@ -23,8 +23,11 @@ Plan plan_sequence(const plugin::Sequence& problem, const Limits& limits, int64_
 void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool across,
                      const Limits& limits, int64_t chunk);
 
-// The same for parameters.estimated.count segments, of which another step makes the estimates. It
-// asks for that step once it has set where they lie.
+// Into how many segments the workspace allows each output's terms to be cut; at least 1.
+int64_t most_segments(const Module& module, const Sums& sums, const Limits& limits);
+
+// As add_direct_sums, for parameters.estimated.count segments, from 2 to most_segments, of which
+// another step makes the estimates. It asks for that step once it has set where they lie.
 void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters,
                       const Limits& limits, const std::function<Step()>& estimating);
 

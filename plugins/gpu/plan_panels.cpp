@@ -10,11 +10,9 @@ namespace {
 
 using plugin::Slot;
 
-struct Extent {
-  int64_t batches;
-  int64_t rows;
-  int64_t columns;
-};
+// A panel adds up to 7 steps of some 4 KB to the plan. Past so many, each must have work to match.
+constexpr int64_t most_small_panels = 1024;
+constexpr double large_panel_products = 0x1p32;
 
 class PanelPlanner {
  public:
@@ -30,48 +28,12 @@ class PanelPlanner {
         keeps_wide_(limits.vendor_product && !by_residues_ && dtype_ != ISOBIT_F64),
         // Matrix units for i8 like their lines on whole cache lines.
         padded_terms_(round_up(sums.terms, by_residues_ ? 128 : MULTIPLY_TERMS)),
-        segments_(divide_up(padded_terms_, MOST_RESIDUE_TERMS)) {
-    if (!by_residues_) return;
-    const int64_t count = moduli_for(sums);
-    moduli_ = plugin::make_moduli(dtype_, count, sums.terms);
-  }
-
-  std::optional<Plan> plan() {
-    const Extent whole{batches_of(sums_), sums_.rows, sums_.columns};
-    const std::optional<Extent> size = choose_size(whole);
-    if (!size) return std::nullopt;
-    for (const int side : {0, 1}) {
-      const bool is_whole = side == 0 ? size->rows == whole.rows : size->columns == whole.columns;
-      is_kept_[side] =
-          plan_.constants[side] && is_whole && (size->batches == whole.batches || is_shared(side));
-    }
-    // The columns stay packed while the rows go by.
-    for (int64_t batch = 0; batch < whole.batches; batch += size->batches) {
-      for (int64_t column = 0; column < whole.columns; column += size->columns) {
-        for (int64_t row = 0; row < whole.rows; row += size->rows) {
-          add_panel({batch, row, column}, {std::min(size->batches, whole.batches - batch),
-                                           std::min(size->rows, whole.rows - row),
-                                           std::min(size->columns, whole.columns - column)});
-        }
-      }
-    }
-    return std::move(plan_);
-  }
-
- private:
-  [[nodiscard]] const Operand& operand(int side) const { return side == 0 ? sums_.a : sums_.b; }
-  [[nodiscard]] bool is_shared(int side) const {
-    return operand(side).batch.rank == 1 && operand(side).batch.strides[0] == 0;
-  }
-  [[nodiscard]] int64_t padded(int64_t lines) const {
-    return by_residues_ ? round_up(lines, 16) : lines;
-  }
-  [[nodiscard]] int64_t sum_bytes() const {
-    return by_residues_ ? 4 * moduli_.count * segments_ : dtype_ == ISOBIT_F64 ? 0 : 8;
-  }
+        segments_(divide_up(padded_terms_, MOST_RESIDUE_TERMS)),
+        moduli_{.count = by_residues_ ? moduli_for(sums) : 0} {}
 
   // The largest panel that fits the workspace, if that is not a thin one.
-  [[nodiscard]] std::optional<Extent> choose_size(Extent size) const {
+  [[nodiscard]] std::optional<Extent> choose_size() const {
+    Extent size{batches_of(sums_), sums_.rows, sums_.columns};
     const auto line_bytes = static_cast<double>(
         padded_terms_ * (element_bytes(packed_dtype_) + (keeps_wide_ ? 8 : 0) + moduli_.count) +
         sizeof(Measure) + (by_residues_ ? sizeof(Certificate) + sizeof(Roundings) : 0));
@@ -91,6 +53,39 @@ class PanelPlanner {
       halved = divide_up(halved, 2);
     }
     return std::nullopt;
+  }
+
+  Plan plan(Extent size) {
+    const Extent whole{batches_of(sums_), sums_.rows, sums_.columns};
+    if (by_residues_) moduli_ = plugin::make_moduli(dtype_, moduli_.count, sums_.terms);
+    for (const int side : {0, 1}) {
+      const bool is_whole = side == 0 ? size.rows == whole.rows : size.columns == whole.columns;
+      is_kept_[side] =
+          plan_.constants[side] && is_whole && (size.batches == whole.batches || is_shared(side));
+    }
+    // The columns stay packed while the rows go by.
+    for (int64_t batch = 0; batch < whole.batches; batch += size.batches) {
+      for (int64_t column = 0; column < whole.columns; column += size.columns) {
+        for (int64_t row = 0; row < whole.rows; row += size.rows) {
+          add_panel({batch, row, column}, {std::min(size.batches, whole.batches - batch),
+                                           std::min(size.rows, whole.rows - row),
+                                           std::min(size.columns, whole.columns - column)});
+        }
+      }
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  [[nodiscard]] const Operand& operand(int side) const { return side == 0 ? sums_.a : sums_.b; }
+  [[nodiscard]] bool is_shared(int side) const {
+    return operand(side).batch.rank == 1 && operand(side).batch.strides[0] == 0;
+  }
+  [[nodiscard]] int64_t padded(int64_t lines) const {
+    return by_residues_ ? round_up(lines, 16) : lines;
+  }
+  [[nodiscard]] int64_t sum_bytes() const {
+    return by_residues_ ? 4 * moduli_.count * segments_ : dtype_ == ISOBIT_F64 ? 0 : 8;
   }
 
   PackedLines lay_out(int side, int64_t first, int64_t count, int64_t panel_batches,
@@ -231,15 +226,29 @@ class PanelPlanner {
   bool keeps_wide_;
   int64_t padded_terms_;
   int64_t segments_;
-  Moduli moduli_{};
+  Moduli moduli_;
   std::array<bool, 2> is_kept_{};  // A constant operand is packed once, when the plan is loaded.
 };
 
 }  // namespace
 
-std::optional<Plan> plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route,
-                                bool fast) {
-  return PanelPlanner(sums, std::move(start), limits, route, fast).plan();
+int64_t panel_count(const Sums& sums, Extent size) {
+  return divide_up(batches_of(sums), size.batches) * divide_up(sums.rows, size.rows) *
+         divide_up(sums.columns, size.columns);
+}
+
+std::optional<Extent> panel_size(const Sums& sums, const Limits& limits, Route route) {
+  const std::optional<Extent> size = PanelPlanner(sums, {}, limits, route, false).choose_size();
+  if (!size || panel_count(sums, *size) <= most_small_panels) return size;
+  const double products = static_cast<double>(size->batches * size->rows * size->columns) *
+                          static_cast<double>(sums.terms);
+  return products >= large_panel_products ? size : std::nullopt;
+}
+
+Plan plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route, bool fast) {
+  const std::optional<Extent> size = panel_size(sums, limits, route);
+  if (!size) throw Error(ISOBIT_INTERNAL, "the product's panels do not fit the workspace");
+  return PanelPlanner(sums, std::move(start), limits, route, fast).plan(*size);
 }
 
 }  // namespace isobit::gpu

@@ -42,8 +42,7 @@ void add_segmented_tiles(Plan& plan, TileParameters parameters, int64_t wanted,
                    });
 }
 
-// False if the marks would not fit the workspace.
-bool add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
+void add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
   plugin::Arena workspace;
   const int64_t batches = batches_of(sums);
   const auto lines = [&](int64_t side, const Operand& operand, int64_t count) {
@@ -59,18 +58,11 @@ bool add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
       .columns = lines(1, sums.b, sums.columns),
       .marks = workspace.add<uint8_t>(batches * sums.rows * divide_up(sums.columns, 4))};
   const TileParameters parameters{{panel, sums}, 0, {1, sums.terms}};
-  const int64_t segments =
-      std::min({4 * limits.compute_units / tile_count(panel, 64), sums.terms / 1024,
-                most_segments({"thin_product", ISOBIT_F32}, sums, limits)});
-  if (sums.outputs <= 4096 && segments > 1) {
-    add_segmented_tiles(plan, parameters, segments, limits);
-    return true;
-  }
-  if (static_cast<int64_t>(workspace.bytes()) > limits.workspace_bytes) return false;
+  if (const int64_t segments = tile_segments(sums, limits); segments > 1)
+    return add_segmented_tiles(plan, parameters, segments, limits);
   plan.workspace_bytes = workspace.bytes();
   plan.add(limits, tiles_step(parameters));
   plan.add(limits, redo_step(parameters.product, limits));
-  return true;
 }
 
 // Nothing if each output is better summed by itself.
@@ -82,11 +74,11 @@ std::optional<Plan> plan_matrices(const Product& problem, const Limits& limits, 
     plan.constants = {constants[problem.a_input()].memory != nullptr,
                       constants[problem.b_input()].memory != nullptr};
   }
-  const Route route = choose_route(sums, limits);
+  const Route route = choose_route(sums, limits, fast);
   if (route == Route::direct) return std::nullopt;
-  if (!fast && route == Route::tiles && add_tiles(plan, sums, limits)) return plan;
-  return plan_panels(sums, std::move(plan), limits,
-                     fast || route == Route::tiles ? Route::wide : route, fast);
+  if (route != Route::tiles) return plan_panels(sums, std::move(plan), limits, route, fast);
+  add_tiles(plan, sums, limits);
+  return plan;
 }
 
 }  // namespace

@@ -32,8 +32,7 @@ struct Partials {
 
 Partials partials_of(const Module& module, const Sums& sums, const Limits& limits) {
   // Each output also has a word, and each of the three arrays is padded.
-  const int64_t room =
-      (limits.workspace_bytes - int64_t{3} * 256) / std::max<int64_t>(sums.outputs, 1) - 4;
+  const int64_t room = (limits.workspace_bytes - int64_t{3} * 256) / sums.outputs - 4;
   if (module.file == "fold") return {sizeof(Tally), sizeof(int64_t) * ISOBIT_FULL_DIGITS, room};
   return {sizeof(isobit_estimate), sizeof(int64_t) * ISOBIT_LONG_DIGITS, room};
 }

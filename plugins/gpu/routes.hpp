@@ -12,7 +12,11 @@ enum class Route : uint8_t {
   direct,    // Each output by itself, as a reduction.
 };
 
-Route choose_route(const Sums& sums, const Limits& limits);
+// One that fits the workspace, as `direct` always does. A fast product gets that or `wide`.
+Route choose_route(const Sums& sums, const Limits& limits, bool fast);
+
+// Among how many groups the route `tiles` shares the terms of a tile.
+int64_t tile_segments(const Sums& sums, const Limits& limits);
 
 int64_t moduli_for(const Sums& sums);
 
@@ -20,9 +24,17 @@ int64_t moduli_for(const Sums& sums);
 bool has_short_offsets(const Sums& sums);
 bool suits_tiles(const Sums& sums, const Limits& limits);
 
-// Nothing if even a thin panel would not fit the workspace.
-std::optional<Plan> plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route,
-                                bool fast);
+struct Extent {
+  int64_t batches;
+  int64_t rows;
+  int64_t columns;
+};
+
+// For `wide` or `residues`. Nothing if only thin panels would fit the workspace, or too many.
+std::optional<Extent> panel_size(const Sums& sums, const Limits& limits, Route route);
+int64_t panel_count(const Sums& sums, Extent size);
+// For a route that has a panel_size.
+Plan plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route, bool fast);
 
 int64_t tile_count(const Panel& panel, int64_t side);
 Step tiles_step(const TileParameters& parameters);

@@ -31,6 +31,16 @@ foreach name, sources : programs
   test_programs += program
   test(name, program, depends: test_programs + plugins['cpu'], timeout: 600)
 endforeach
+program = executable(
+  'gpu_plans_test',
+  '../plugins/gpu/tests/plans_test.cpp',
+  link_with: catch_main,
+  dependencies: [catch2, gpu_plans],
+  override_options: quick_build,
+  build_by_default: false,
+)
+test_programs += program
+test('gpu_plans', program)
 if is_variable('ze_test_driver')
   program = executable(
     'level_zero_test',

@@ -77,6 +77,9 @@ std::vector<Benchmark> list_products() {
               matmul(ISOBIT_F32, "4096-vector-matrix", {1, 1, 4096, 4096}),
               with_constant_b(square(ISOBIT_F32, 4096)), layer, with_constant_b(layer),
               oblong(12, 197, 64, 197), oblong(1, 16, 1'000'000, 16), oblong(1, 4, 1'000'000, 4)});
+  all.emplace_back(oblong(1, 128, 1'000'000, 128)).slow_on_cpus = true;
+  all.push_back(
+      with_structure(oblong(1, 64, 100'000, 64), conformance::find_structure("orthogonal")));
   for (const int64_t side : {1024, 4096}) {
     for (const conformance::Structure& structure : conformance::structures()) {
       all.push_back(with_structure(square(ISOBIT_F32, side), structure));

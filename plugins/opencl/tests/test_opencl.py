@@ -51,6 +51,21 @@ def test_products_by_residues_have_the_same_bits(cpu, monkeypatch, cases, limit)
     assert_agrees_with(cpu, "--device=opencl", "--mode=exact", *options, f"--filter={cases}")
 
 
+def test_several_tiles_in_segments_have_the_same_bits(monkeypatch):
+    monkeypatch.setenv(*BUILD_ONCE)
+    random = np.random.default_rng(2)
+    a = random.standard_normal((65, 33000), "f4")
+    b = random.standard_normal((33000, 66), "f4")
+    # The last two rows' sums cancel, and so are redone.
+    a[63:, 16500:] = -a[63:, :16500]
+    b[16500:] = b[:16500]
+    np.save("a.npy", a)
+    np.save("b.npy", b)
+    call = ["run", "matmul", "a.npy", "b.npy"]
+    options = ["--device=opencl", "--option=group_limit=256", "--option=route=tiles"]
+    assert isobit_json(*call, *options)["digest"] == isobit_json(*call)["digest"]
+
+
 @pytest.mark.parametrize(
     ("device", "build"),
     [

@@ -129,6 +129,7 @@ ISOBIT_INLINE uint32_t sum_with_offsets(PARAMETER ProductParameters* p, Launch l
     const Place place = marked_place(corner, thread_index(), mark);
     const Measure row = *measure_of(panel, &panel->rows, launch, place.batch, place.row);
     const Measure column = *measure_of(panel, &panel->columns, launch, place.batch, place.column);
+    /* The clamp in kernels/pack_doubles.cl needs this bound to be under 2^100. */
     const bool is_exact = row.line.span * column.line.span < isobit_wide_power(96);
     sum.lost =
         is_exact ? 0 : isobit_wide_of_count((uint64_t)p->sums.terms) * isobit_wide_power(-96);

@@ -35,7 +35,9 @@ ISOBIT_INLINE Measure measure_of_totals(Totals totals) {
   const double squares = side < 0   ? totals.squares[0]
                          : side > 0 ? totals.squares[2]
                                     : totals.squares[1];
-  /* Past the clamp, a span is too large to be of use anyway. */
+  /* The clamp at -500 understates a span. That is safe only with the threshold of 2^-800 above: a
+   * norm that meets it is at least 2^-400, so the span stays over the 2^96 that
+   * kernels/offset_sums.h takes as exact. Change the three together (docs/sums.md). */
   const Measure measure = {
       isobit_line_of(squares, isobit_max(isobit_min(totals.grain - exponent, 1000), -500)),
       exponent};

@@ -132,7 +132,8 @@ ISOBIT_INLINE void solve_unknown(PARAMETER Recipe* recipe, Launch launch, isobit
   const bool is_shifted =
       leads && is_factor && equation.pivot >= PIVOT_ABSENT && equation.pivot != PIVOT_NONE;
   /* The products are added, to minus the rest. */
-  Tally tally = add_batches(dtype, rest, batch, empty_tally());
+  Tally tally = empty_tally();
+  ISOBIT_ROLLED while (add_batch(dtype, &rest, batch, &tally)) find_batch(&rest, batch);
   const Lead lead = {as_f64(dtype, given) ^ TOP_BIT,
                      as_f64(dtype, is_shifted ? recipe->shift : 0) ^ TOP_BIT, true};
   tally = add_term(FOLD_SUM, ISOBIT_F64, tally, lead.first, 0);

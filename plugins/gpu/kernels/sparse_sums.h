@@ -93,30 +93,29 @@ ISOBIT_INLINE uint64_t load_value(isobit_dtype dtype, GLOBAL const uint8_t* addr
   return load_element(value_bytes(dtype), address, 0);
 }
 
-/* Adds the batch, and all the terms after it. */
-ISOBIT_INLINE Tally add_batches(isobit_dtype dtype, Terms terms, Batch* batch, Tally tally) {
-#ifndef ISOBIT_NO_F64
-  isobit_pair_sum sum = pair_of(tally);
-  ISOBIT_ROLLED for (;;) {
-    uint64_t values[BATCH];
-    uint64_t factors[BATCH];
-    ISOBIT_UNROLLED for (int at = 0; at < BATCH; ++at) {
-      const bool exists = at < batch->count;
-      values[at] = exists ? load_value(dtype, value_at(dtype, &terms, batch->values[at])) : 0;
-      factors[at] = exists ? load_value(dtype, factor_at(dtype, &terms, batch->factors[at])) : 0;
-    }
-    ISOBIT_UNROLLED for (int at = 0; at < BATCH; ++at) {
-      if (at >= batch->count) continue;
-      const double a = isobit_wide_of_bits(as_f64(dtype, values[at]));
-      const double b = isobit_wide_of_bits(as_f64(dtype, factors[at]));
-      sum = dtype == ISOBIT_F64 ? isobit_pair_add_product(sum, a, b) : isobit_pair_add(sum, a * b);
-    }
-    if (batch->count < BATCH || terms.walked.begin >= terms.walked.end) break;
-    find_batch(&terms, batch);
+/* Returns whether more terms may follow. Without f64 it leaves them all to the full sum. */
+ISOBIT_INLINE bool add_batch(isobit_dtype dtype, const Terms* terms, const Batch* batch,
+                             Tally* tally) {
+#ifdef ISOBIT_NO_F64
+  return false;
+#else
+  uint64_t values[BATCH];
+  uint64_t factors[BATCH];
+  ISOBIT_UNROLLED for (int at = 0; at < BATCH; ++at) {
+    const bool exists = at < batch->count;
+    values[at] = exists ? load_value(dtype, value_at(dtype, terms, batch->values[at])) : 0;
+    factors[at] = exists ? load_value(dtype, factor_at(dtype, terms, batch->factors[at])) : 0;
   }
-  tally = tally_of(sum);
+  isobit_pair_sum sum = pair_of(*tally);
+  ISOBIT_UNROLLED for (int at = 0; at < BATCH; ++at) {
+    if (at >= batch->count) continue;
+    const double a = isobit_wide_of_bits(as_f64(dtype, values[at]));
+    const double b = isobit_wide_of_bits(as_f64(dtype, factors[at]));
+    sum = dtype == ISOBIT_F64 ? isobit_pair_add_product(sum, a, b) : isobit_pair_add(sum, a * b);
+  }
+  *tally = tally_of(sum);
+  return batch->count >= BATCH && terms->walked.begin < terms->walked.end;
 #endif
-  return tally;
 }
 
 /* The terms before the products, as f64, and whether the result is minus the sum of them all. */

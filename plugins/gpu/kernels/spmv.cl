@@ -40,8 +40,12 @@ ISOBIT_INLINE void multiply_share(PARAMETER SparseProductParameters* p, Launch l
     } else {
       Terms rest = terms;
       Batch batch;
-      find_batch(&rest, &batch);
-      tally = add_batches(dtype, rest, &batch, tally);
+      /* LLVM would merge a find before the loop with one in it. The loop then has two entries,
+       * which crashes PoCL. */
+      ISOBIT_ROLLED for (;;) {
+        find_batch(&rest, &batch);
+        if (!add_batch(dtype, &rest, &batch, &tally)) break;
+      }
     }
     tally = merge_team_tallies(exchange, team, FOLD_SUM, tally);
     if (share.kind == SHARE_SEGMENT) {

@@ -6,11 +6,11 @@
 
 #include <isobit/arithmetic/functions/precise.h>
 #include <isobit/arithmetic/single.h>
+#include <isobit/arithmetic/wide.h>
 
 #ifndef ISOBIT_NO_F64
 #include <isobit/arithmetic/functions/narrow.h>
 #include <isobit/arithmetic/functions/refined.h>
-#include <isobit/arithmetic/wide.h>
 
 /* Whether an f32 lies halfway between two values of f16 or bf16. Any other rounds to them as all
  * that rounds to it does. */

@@ -22,7 +22,7 @@ ISOBIT_INLINE isobit_real_pair isobit_pair_at(ISOBIT_IN_TABLE double* table, iso
 }
 
 /* Exact: Knuth's two-sum. */
-ISOBIT_INLINE isobit_real_pair isobit_pair_sum(isobit_real a, isobit_real b) {
+ISOBIT_INLINE isobit_real_pair isobit_sum_as_pair(isobit_real a, isobit_real b) {
   const isobit_real sum = a + b;
   const isobit_real taken = sum - a;
   return isobit_pair_of(sum, (a - (sum - taken)) + (b - taken));
@@ -49,7 +49,7 @@ ISOBIT_INLINE isobit_real_pair isobit_pair_product(isobit_real a, isobit_real b)
 ISOBIT_INLINE isobit_real_pair isobit_pair_step(isobit_real_pair value, isobit_real_pair slope,
                                                 isobit_real_pair r, isobit_real tail) {
   const isobit_real_pair rise = isobit_pair_product(slope.high, r.high);
-  const isobit_real_pair sum = isobit_pair_sum(value.high, rise.high);
+  const isobit_real_pair sum = isobit_sum_as_pair(value.high, rise.high);
   const isobit_real cross =
       isobit_mul_add(slope.high, r.low, isobit_mul_add(slope.low, r.high, rise.low));
   return isobit_pair_of(sum.high, sum.low + value.low + cross + tail);

@@ -64,7 +64,7 @@ ISOBIT_INLINE isobit_paired isobit_paired_exp(isobit_real x) {
   const isobit_real rounded = isobit_mul_add(x, 256 * ISOBIT_LOG2_E_0, ISOBIT_ROUNDER);
   const isobit_real k = rounded - ISOBIT_ROUNDER;
   const isobit_real_pair r =
-      isobit_pair_sum(isobit_mul_add(k, -ISOBIT_EXP_STEP_0, x), k * -ISOBIT_EXP_STEP_1);
+      isobit_sum_as_pair(isobit_mul_add(k, -ISOBIT_EXP_STEP_0, x), k * -ISOBIT_EXP_STEP_1);
   return isobit_only_if_less(isobit_real_abs(x), 708.0, isobit_paired_power(x, rounded, r));
 }
 
@@ -91,7 +91,7 @@ ISOBIT_INLINE isobit_paired isobit_paired_log(isobit_real x) {
   const isobit_real r = isobit_log_step(x, &rounded);
   const isobit_real_pair value = isobit_pair_at(isobit_log_table, rounded, 511);
   const isobit_real tail = r * r * isobit_log_tail_polynomial(r);
-  isobit_real_pair sum = isobit_pair_sum(isobit_mul_add(e, ISOBIT_LN2_PIECE_0, value.high), r);
+  isobit_real_pair sum = isobit_sum_as_pair(isobit_mul_add(e, ISOBIT_LN2_PIECE_0, value.high), r);
   sum.low = sum.low + isobit_mul_add(e, ISOBIT_LN2_PIECE_1, value.low) + tail;
   const isobit_real rest = isobit_real_abs(sum.high) * ISOBIT_TWO_TO(-80);
   const isobit_paired y = {sum, isobit_tail_error(tail, rest), 1.0};
@@ -112,7 +112,7 @@ ISOBIT_INLINE isobit_paired isobit_paired_log2(isobit_real x) {
 ISOBIT_INLINE isobit_real_pair isobit_sin_step(isobit_real a, double steps, isobit_real* rounded) {
   *rounded = isobit_mul_add(a, 512 * ISOBIT_INVERSE_PI_0, ISOBIT_ROUNDER + steps);
   const isobit_real k = *rounded - (ISOBIT_ROUNDER + steps);
-  return isobit_pair_sum(
+  return isobit_sum_as_pair(
       isobit_mul_add(k, -ISOBIT_SIN_STEP_1, isobit_mul_add(k, -ISOBIT_SIN_STEP_0, a)),
       k * -ISOBIT_SIN_STEP_2);
 }
@@ -138,9 +138,9 @@ ISOBIT_INLINE isobit_paired isobit_paired_sin(isobit_real a, double steps) {
 ISOBIT_INLINE isobit_paired isobit_paired_tanh(isobit_real a) {
   const isobit_paired power = isobit_paired_exp(2.0 * isobit_at_most(a, 20.0));
   const isobit_real_pair grown =
-      isobit_pair_sum(power.pair.high * power.scale, power.pair.low * power.scale);
-  const isobit_real_pair above = isobit_pair_sum(grown.high, -1.0);
-  const isobit_real_pair below = isobit_pair_sum(grown.high, 1.0);
+      isobit_sum_as_pair(power.pair.high * power.scale, power.pair.low * power.scale);
+  const isobit_real_pair above = isobit_sum_as_pair(grown.high, -1.0);
+  const isobit_real_pair below = isobit_sum_as_pair(grown.high, 1.0);
   const isobit_real inverse = isobit_quotient(1.0, below.high);
   const isobit_real quotient = above.high * inverse;
   const isobit_real_pair back = isobit_pair_product(quotient, below.high);

@@ -20,7 +20,7 @@ class Session {
     setenv("ZE_ENABLE_ALT_DRIVERS", TEST_DRIVER, 1);
     setenv("ZE_ENABLE_VALIDATION_LAYER", "1", 1);
     setenv("ZE_ENABLE_PARAMETER_VALIDATION", "1", 1);
-    setenv("ISOBIT_TEST_DEVICE", "f64=0 grid=10 buffer=4096", 1);
+    setenv("ISOBIT_TEST_DEVICE", "f64=0 grid=10 buffer=4096 local=8192", 1);
     check(zeInit(0), "start");
     ze_driver_handle_t driver = list(ze_driver_handle_t{}, zeDriverGet).at(0);
     device = list(ze_device_handle_t{}, zeDeviceGet, driver).at(0);
@@ -136,4 +136,17 @@ TEST_CASE_METHOD(Session, "the test driver refuses wrong modules and launches") 
   check(launch(10), "launch");
   check(set(2, &module), "set an argument");
   REQUIRE(refused(launch(1)));
+}
+
+TEST_CASE_METHOD(Session, "the test driver counts each kernel's own local memory") {
+  const auto create = [&](const char* file, const char* name) {
+    ze_module_handle_t module = nullptr;
+    check(load(file, &module), "build");
+    const ze_kernel_desc_t wanted{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
+    ze_kernel_handle_t kernel = nullptr;
+    return zeKernelCreate(module, &wanted, &kernel);
+  };
+  // Its module's four kernels have over 4096 bytes each.
+  REQUIRE(create("sum_f32_no_f64_256", "reduce_whole") == ZE_RESULT_SUCCESS);
+  REQUIRE(create("redo_f32_no_f64_256", "redo") == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
 }

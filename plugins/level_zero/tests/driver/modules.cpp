@@ -38,7 +38,8 @@ void create_module(ze_context_handle_t context, ze_device_handle_t device,
   auto module = std::make_unique<Module>(&Object::at<Context>(context));
   module->has_long_offsets = asks_for_long_offsets(description->pBuildFlags);
   std::string text;
-  module->program = compile_spirv({description->pInputModule, description->inputSize}, text);
+  const std::span spirv(description->pInputModule, description->inputSize);
+  module->program = compile_spirv(spirv, text);
   if (log_handle != nullptr) {
     auto* log = new Log(module->program ? static_cast<Object*>(module.get())
                                         : &Object::at<Context>(context));
@@ -46,6 +47,7 @@ void create_module(ze_context_handle_t context, ze_device_handle_t device,
     *log_handle = log->as<ze_module_build_log_handle_t>();
   }
   if (!module->program) throw Failure{ZE_RESULT_ERROR_MODULE_BUILD_FAILURE};
+  module->local_bytes = measure_local_memory(spirv);
   *handle = module.release()->as<ze_module_handle_t>();
 }
 
@@ -95,8 +97,8 @@ Kernel::Kernel(Module& owner, const char* name)
     : Object(&owner), module(owner), compiled(clCreateKernel(owner.program.get(), name, nullptr)) {
   require(compiled != nullptr, std::string("the module has no kernel ") + name,
           ZE_RESULT_ERROR_INVALID_KERNEL_NAME);
-  require(group_info<cl_ulong>(*this, CL_KERNEL_LOCAL_MEM_SIZE) <= model().local,
-          "a kernel's local memory must fit the device's", ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+  require(owner.local_bytes[name] <= model().local, "a kernel's local memory must fit the device's",
+          ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
   const auto count = opencl::query<cl_uint>(clGetKernelInfo, compiled.get(), CL_KERNEL_NUM_ARGS);
   for (cl_uint index = 0; index < count; ++index) {
     const auto space = opencl::query<cl_kernel_arg_address_qualifier>(

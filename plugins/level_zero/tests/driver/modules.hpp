@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace isobit::test_driver {
 struct Module : Object {
   using Object::Object;
   opencl::ProgramHandle program;
+  std::map<std::string, uint64_t> local_bytes;  // By kernel.
   bool has_long_offsets = false;
 };
 

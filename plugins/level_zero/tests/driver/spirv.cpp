@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -28,14 +30,19 @@ class Scratch {
   int descriptor_ = memfd_create("spirv", 0);
 };
 
+std::vector<uint32_t> words_of(std::span<const uint8_t> spirv) {
+  std::vector<uint32_t> words(spirv.size() / 4);
+  std::memcpy(words.data(), spirv.data(), words.size() * 4);
+  return words;
+}
+
 // The module is valid, so its capabilities come first.
 std::string missing_capability(std::span<const uint8_t> spirv) {
   constexpr uint32_t declaration = 2 << 16 | 17;
   constexpr uint32_t float64 = 10;
   // Addresses, Linkage, Kernel, Vector16, Float16Buffer, Int64, Int16 and Int8.
   const std::set<uint32_t> always{4, 5, 6, 7, 8, 11, 22, 39};
-  std::vector<uint32_t> words(spirv.size() / 4);
-  std::memcpy(words.data(), spirv.data(), words.size() * 4);
+  const std::vector<uint32_t> words = words_of(spirv);
   for (size_t at = 5; words[at] == declaration; at += 2) {
     const uint32_t capability = words[at + 1];
     if (!always.contains(capability) && (capability != float64 || model().f64 == 0)) {
@@ -45,7 +52,78 @@ std::string missing_capability(std::span<const uint8_t> spirv) {
   return "";
 }
 
+struct Layout {
+  uint64_t size = 0;
+  uint64_t alignment = 1;
+
+  void pad_to(uint64_t multiple) { size += (multiple - size % multiple) % multiple; }
+};
+
+enum Opcode {
+  op_name = 5,
+  op_type_int = 21,
+  op_type_float = 22,
+  op_type_vector = 23,
+  op_type_array = 28,
+  op_type_struct = 30,
+  op_type_pointer = 32,
+  op_constant = 43,
+  op_variable = 59,
+};
+
 }  // namespace
+
+std::map<std::string, uint64_t> measure_local_memory(std::span<const uint8_t> spirv) {
+  constexpr uint32_t workgroup = 4;
+  const std::vector<uint32_t> words = words_of(spirv);
+  std::map<uint32_t, std::string> names;
+  std::map<uint32_t, uint32_t> constants;
+  std::map<uint32_t, uint32_t> pointees;
+  std::map<uint32_t, Layout> types;
+  std::map<std::string, uint64_t> bytes;
+  for (size_t at = 5; at < words.size(); at += words[at] >> 16) {
+    const auto operands = std::span(words).subspan(at + 1, (words[at] >> 16) - 1);
+    switch (words[at] & 0xFFFF) {
+      case op_name: names[operands[0]] = reinterpret_cast<const char*>(&operands[1]); break;
+      case op_constant: constants[operands[1]] = operands[2]; break;
+      case op_type_int:
+      case op_type_float: types[operands[0]] = {operands[1] / 8, operands[1] / 8}; break;
+      case op_type_vector: {
+        const uint64_t size = types[operands[1]].size * std::bit_ceil(operands[2]);
+        types[operands[0]] = {size, size};
+        break;
+      }
+      case op_type_array: {
+        const Layout element = types[operands[1]];
+        types[operands[0]] = {element.size * constants[operands[2]], element.alignment};
+        break;
+      }
+      case op_type_struct: {
+        Layout whole;
+        for (const uint32_t member : operands.subspan(1)) {
+          whole.pad_to(types[member].alignment);
+          whole.size += types[member].size;
+          whole.alignment = std::max(whole.alignment, types[member].alignment);
+        }
+        whole.pad_to(whole.alignment);
+        types[operands[0]] = whole;
+        break;
+      }
+      case op_type_pointer:
+        types[operands[0]] = {8, 8};
+        pointees[operands[0]] = operands[2];
+        break;
+      case op_variable:
+        if (operands[2] == workgroup) {
+          // Clang names it KERNEL.VARIABLE.
+          const std::string& name = names.at(operands[1]);
+          bytes[name.substr(0, name.find('.'))] += types.at(pointees[operands[0]]).size;
+        }
+        break;
+    }
+  }
+  return bytes;
+}
 
 opencl::ProgramHandle compile_spirv(std::span<const uint8_t> spirv, std::string& log) {
   const Scratch source;

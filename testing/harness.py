@@ -13,6 +13,16 @@ TOYS = BUILD / "host/tests/plugins"
 BROKEN = BUILD / "conformance/broken"
 
 
+def excerpt(output):
+    """The failed cases of a conformance report, or the end of anything else."""
+    try:
+        devices = json.loads(output)["devices"]
+        failed = [case for one in devices for case in one["cases"] if case["status"] == "failed"]
+    except (ValueError, KeyError, TypeError):
+        failed = []
+    return f"{len(failed)} failed: {json.dumps(failed[:5], indent=1)}" if failed else output[-3000:]
+
+
 def isobit(*words, status=0, env=None, program=BUILD / "tools/isobit", **options):
     result = subprocess.run(
         [program, *map(str, words)],
@@ -23,7 +33,7 @@ def isobit(*words, status=0, env=None, program=BUILD / "tools/isobit", **options
         env=os.environ | (env or {}),
         **options,
     )
-    assert result.returncode == status, result.stdout[-3000:] + result.stderr
+    assert result.returncode == status, excerpt(result.stdout) + result.stderr[-5000:]
     return result
 
 

@@ -30,6 +30,14 @@
   call
 #endif
 
+/* Whether teams of one thread go round the barriers. Other drivers copy all that follows a barrier
+ * which may be skipped, and PoCL loses values that leave a loop of one trip in its place. */
+#if defined(__CUDACC__) || defined(HAS_PTX)
+#define SKIPS_BARRIERS true
+#else
+#define SKIPS_BARRIERS false
+#endif
+
 #define TABLE(type, offset) ((GLOBAL const type*)(launch.c + (offset)))
 
 ISOBIT_INLINE int value_bytes(isobit_dtype dtype) { return dtype == ISOBIT_F64 ? 8 : 4; }
@@ -154,11 +162,10 @@ ISOBIT_INLINE uint64_t round_team_sum(isobit_dtype dtype, LOCAL Exchange* exchan
   }
   bool open = team.lane == 0 && !isobit_pair_decide(dtype, pair, 1, &bits);
 #endif
-  /* As a loop, since OpenCL drivers copy all that follows a barrier which may be skipped. */
   bool merges = false;
-  ISOBIT_ROLLED for (int left = isobit_min(team.size - 1, 1); left > 0; --left) {
+  if (!SKIPS_BARRIERS || team.size > 1) {
     open = follow_leader(exchange, team, open);
-    merges = any_in_group(exchange, open);
+    merges = any_in_group(exchange, open) && team.size > 1;
   }
   isobit_full_sum sum;
   if (open || merges) {

@@ -37,6 +37,12 @@ def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, m
         assert_agrees_with(cpu, "--device=opencl", *options, f"--filter={cases}")
 
 
+@pytest.mark.parametrize("size", [4, 256])
+def test_teams_of_several_threads_give_a_sparse_product_the_same_bits(cpu, monkeypatch, size):
+    monkeypatch.setenv(*BUILD_ONCE)
+    assert_agrees_with(cpu, "--device=opencl", f"--option=group_limit={size}", "--filter=spmv/*")
+
+
 @pytest.mark.parametrize(
     ("cases", "limit"),
     [

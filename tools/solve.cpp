@@ -43,22 +43,67 @@ SolveOptions read_options(const Arguments& arguments) {
       .threads = count("threads", ISOBIT_MAX_THREADS)};
 }
 
-Tensor real_values(const Tensor& values, const std::string& path, Dtype as, uint32_t threads) {
+// Of an f64 or f32 tensor.
+std::vector<double> reals_of(const Tensor& values) {
+  if (values.dtype() == ISOBIT_F64) return values.to_vector<double>();
+  const std::vector<float> narrow = values.to_vector<float>();
+  return {narrow.begin(), narrow.end()};
+}
+
+bool is_finite(double value) { return std::isfinite(value); }
+
+std::string place_in_matrix(const Csr& a, int64_t entry) {
+  const auto indices = [](const Tensor& tensor) {
+    return cast(tensor, ISOBIT_I64).to_vector<int64_t>();
+  };
+  const std::vector<int64_t> offsets = indices(a.offsets());
+  return fmt::format("in row {}, column {}, counted from 0",
+                     std::ranges::upper_bound(offsets, entry) - offsets.begin() - 1,
+                     indices(a.columns())[entry]);
+}
+
+// place(index) says where an element is in the file.
+template <class Place>
+Tensor real_values(const Tensor& values, const std::string& path, Dtype as, uint32_t threads,
+                   Place place) {
   if (is_complex(values.dtype())) refuse(path + " is complex, but the solvers take real systems");
   if (as == ISOBIT_NO_DTYPE || as == values.dtype()) return values;
-  return cast(values, as, {.threads = threads});
+  Tensor result = cast(values, as, {.threads = threads});
+  // No other dtype goes beyond f32's range.
+  if (values.dtype() != ISOBIT_F64) return result;
+  const std::vector<float> narrow = result.to_vector<float>();
+  const int64_t index = std::ranges::find_if_not(narrow, is_finite) - narrow.begin();
+  if (index == result.size()) return result;
+  // The solver names a value that was never finite.
+  const double given = values.to_vector<double>()[index];
+  if (!is_finite(given)) return result;
+  refuse(fmt::format(
+      "the cast to f32 overflows, since {} holds {} {}; scale the system, or use --as f64", path,
+      given, place(index)));
+}
+
+Tensor times_ones(const Csr& a, uint32_t threads) {
+  const Settings ones{.attributes = {{"shape", a.column_count()}, {"value", 1.0}},
+                      .out_dtype = a.dtype(),
+                      .threads = threads};
+  Tensor b = spmv(a, run(a.device(), "full", {}, ones), {.threads = threads});
+  const std::vector<double> sums = reals_of(b);
+  const auto row = std::ranges::find_if_not(sums, is_finite);
+  if (row != sums.end() && std::ranges::all_of(reals_of(a.values()), is_finite)) {
+    refuse(fmt::format(
+        "A times ones, the default b, overflows {} in row {}, counted from 0; give an RHS file "
+        "after the matrix",
+        dtype_name(a.dtype()), row - sums.begin()));
+  }
+  return b;
 }
 
 Tensor right_hand_side(const Arguments& arguments, const Csr& a, uint32_t threads) {
-  if (arguments.operands().size() == 1) {
-    const Settings ones{.attributes = {{"shape", a.column_count()}, {"value", 1.0}},
-                        .out_dtype = a.dtype(),
-                        .threads = threads};
-    return spmv(a, run(a.device(), "full", {}, ones), {.threads = threads});
-  }
+  if (arguments.operands().size() == 1) return times_ones(a, threads);
   const std::string& path = arguments.operands()[1];
   const Dtype as = arguments.dtype("as");
-  Tensor b = real_values(load(path, a.device(), as), path, as, threads);
+  Tensor b = real_values(load(path, a.device(), as), path, as, threads,
+                         [](int64_t index) { return fmt::format("at index {}", index); });
   if (b.dtype() != a.dtype()) {
     refuse(fmt::format("the matrix is {} but {} is {}; --as f64 or --as f32 casts both",
                        dtype_name(a.dtype()), path, dtype_name(b.dtype())));
@@ -115,7 +160,13 @@ std::string remedy(const Solution& solution) {
                             : method == "cg"  ? "--method bicgstab if the matrix is not symmetric"
                                               : "--method gmres";
   switch (solution.outcome) {
-    case ISOBIT_SOLVE_LIMIT: return "more --max-iterations, another --precondition, or " + other;
+    case ISOBIT_SOLVE_LIMIT:
+      if (solution.residual < 1)
+        return "more --max-iterations, another --precondition, or " + other;
+      // The run has gained nothing on x = 0, so a longer one is unlikely to.
+      return method == "cg" ? "--method bicgstab or --method gmres, since cg needs a symmetric "
+                              "positive definite matrix"
+                            : "another --precondition, or " + other;
     case ISOBIT_SOLVE_STAGNATED:
       return wider + "a larger --tolerance, another --precondition, or " + other;
     case ISOBIT_SOLVE_INDEFINITE: return "--method bicgstab or --method gmres";
@@ -138,7 +189,8 @@ int solve_system(const Arguments& arguments) {
   const Device device = arguments.device();
 
   Csr a = load_csr(files[0], device);
-  a = a.with_values(real_values(a.values(), files[0], as, options.threads));
+  a = a.with_values(real_values(a.values(), files[0], as, options.threads,
+                                [&](int64_t entry) { return place_in_matrix(a, entry); }));
   const Tensor b = right_hand_side(arguments, detail::square("solve", a), options.threads);
   // Before the work, so that a path that cannot be written costs none.
   std::optional<PendingFile> file;
@@ -186,7 +238,7 @@ Command solve_command() {
           "isobit solve A.mtx b.npy --method cg --precondition ic0 -o x.npy",
           {{"output,o", "FILE", "write x, also if it has not converged"},
            {"method", "M", "cg, bicgstab or gmres; by default cg with ic0, and otherwise bicgstab"},
-           {"precondition", "P", "none (the default), jacobi, ic0 or ilu0"},
+           {"precondition,preconditioner", "P", "none (the default), jacobi, ic0 or ilu0"},
            {"tolerance", "T", "for |b - A x| / |b|; by default 1e-8 in f64 and 1e-5 in f32"},
            {"max-iterations", "N", "10000 by default"},
            {"restart", "N", "the iterations in a cycle of gmres; 30 by default"},

@@ -337,5 +337,43 @@ def test_bad_input_is_refused_and_writes_nothing(words, cause):
 
 def test_a_matrix_that_is_not_square_or_not_finite_is_refused():
     assert "2x3, but must be square" in refusal("solve", *write([{0: 1}, {2: 1}], columns=3))
-    files = write([{}, {}, {0: 1, 1: 1e39}])
-    assert "inf in row 2, column 1" in refusal("solve", *files, "--as=f32")
+    files = write([{}, {}, {0: 1, 1: np.inf}])
+    for dtype in NUMPY:
+        assert "holds inf in row 2, column 1" in refusal("solve", *files, f"--as={dtype}")
+
+
+def test_a_cast_that_overflows_is_named():
+    message = refusal("solve", *write([{}, {}, {0: 1, 1: 1e300}]), "--as=f32")
+    assert "cast to f32 overflows, since A.mtx holds 1e+300 in row 2, column 1" in message
+    write([{0: 1}, {1: 1}], [1, -1e39])
+    Path("b.mtx").write_text("%%MatrixMarket matrix array real general\n2 1\n1\n-1e39\n")
+    for b in ["b.npy", "b.mtx"]:
+        message = refusal("solve", "A.mtx", b, "--as=f32")
+        assert f"cast to f32 overflows, since {b} holds -1e+39 at index 1" in message
+
+
+@pytest.mark.parametrize(("dtype", "large"), [("f64", 1e308), ("f32", 3e38)])
+def test_a_default_b_that_overflows_asks_for_another(dtype, large):
+    message = refusal("solve", *write([{0: 1}, {0: large, 1: large}]), f"--as={dtype}")
+    assert f"A times ones, the default b, overflows {dtype} in row 1" in message
+    assert "RHS" in message
+
+
+@pytest.mark.parametrize(
+    ("method", "advice"),
+    [
+        ("cg", "try --method bicgstab or --method gmres"),
+        ("gmres", "try another --precondition, or a larger --restart"),
+    ],
+)
+def test_more_iterations_are_not_advised_for_a_run_that_gained_nothing(method, advice):
+    files = write(sparse([[1, 3], [-3, 1]] if method == "cg" else [[0, 1], [1, 0]]), [1, 0])
+    result = isobit("solve", *files, f"--method={method}", "--max-iterations=1", status=1)
+    assert advice in result.stderr
+    assert "--max-iterations" not in result.stderr
+
+
+def test_preconditioner_is_another_name_for_the_flag():
+    words = ["solve", *write(grid(3)), "--preconditioner=ic0"]
+    assert isobit_json(*words)["precondition"] == "ic0"
+    assert "--precondition is given twice" in refusal(*words, "--precondition=ilu0")

@@ -34,6 +34,7 @@ endforeach
 program = executable(
   'gpu_plans_test',
   '../plugins/gpu/tests/plans_test.cpp',
+  '../plugins/gpu/tests/sparse_plans_test.cpp',
   link_with: catch_main,
   dependencies: [catch2, gpu_plans],
   override_options: quick_build,

@@ -52,10 +52,7 @@ class RecurrenceKernel final : public plugin::Kernel {
         }
       });
     }
-    recurrence_.pivots.raise(failed, arguments,
-                             [](isobit_binding source, std::span<std::byte> target) {
-                               std::memcpy(target.data(), address_of(source), target.size());
-                             });
+    recurrence_.pivots.raise(failed, unknowns.values);
   }
 
  private:

@@ -63,8 +63,8 @@ struct Plan {
   std::vector<Step> steps;
   uint64_t workspace_bytes = 0;
   std::optional<plugin::Fault> fault;
-  std::optional<plugin::Pivots> pivots;  // The workspace's first word says which has failed.
-  int64_t tile_bytes = 0;                // The local memory of a Fourier transform.
+  std::optional<plugin::Pivots> pivots;          // The workspace then starts with a FailedPivot.
+  int64_t tile_bytes = 0;                        // The local memory of a Fourier transform.
   std::shared_ptr<isobit_plugin_memory> tables;  // If there are any, each step has them as c.
   // Whether a product's a and b are constant. The first steps then run once, as the plan is loaded,
   // and fill the memory that it keeps.
@@ -83,13 +83,13 @@ struct Plan {
   [[nodiscard]] Bindings bind(const Step& step, const isobit_arguments& arguments) const;
 
   // Once the steps have ended, throws if the data made one fail. read(binding, bytes) copies from
-  // the device.
+  // the device, and is given only the workspace.
   template <class Read>
   void raise_fault(const isobit_arguments& arguments, Read read) const {
     if (pivots) {
-      uint32_t target = 0;
-      read(arguments.workspace, std::as_writable_bytes(std::span(&target, 1)));
-      pivots->raise(target, arguments, read);
+      FailedPivot failed{};
+      read(arguments.workspace, std::as_writable_bytes(std::span(&failed, 1)));
+      if (failed.target != NO_FAILED_TARGET) throw pivots->error(failed.target, failed.bits);
     }
     if (!fault) return;
     std::vector<uint32_t> record(static_cast<size_t>(fault->words));

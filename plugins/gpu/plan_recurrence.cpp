@@ -116,6 +116,34 @@ Schedule schedule_levels(const Recurrence& recurrence, const Limits& limits) {
   return schedule;
 }
 
+// The turns of each launch, where groups meet. A display's driver kills a launch that takes
+// seconds.
+std::vector<uint32_t> join_stages(const Schedule& schedule) {
+  constexpr int64_t most_rounds = 32768;  // One after another, at some microseconds each.
+  std::vector<uint32_t> launches;
+  int64_t rounds = 0;
+  size_t first = 0;
+  for (const uint32_t turns : schedule.stage_turns) {
+    const uint32_t own = schedule.turns[first].end_round - schedule.turns[first].first_round;
+    if (launches.empty() || rounds + own > most_rounds) {
+      launches.push_back(0);
+      rounds = 0;
+    }
+    launches.back() += turns;
+    rounds += own;
+    first += turns;
+  }
+  return launches;
+}
+
+// Empty for a factor, whose failed target is itself the pivot's place.
+std::vector<uint32_t> list_diagonals(const Recurrence& recurrence) {
+  if (recurrence.is_factor()) return {};
+  std::vector<uint32_t> diagonals(recurrence.equations.size());
+  for (const Equation& equation : recurrence.equations) diagonals[equation.target] = equation.pivot;
+  return diagonals;
+}
+
 // A plan that starts the counters, which come first in its workspace.
 Plan plan_counters(const plugin::Request& request, int64_t count, const Limits& limits) {
   plugin::SequenceBuilder sequence(request);
@@ -129,12 +157,15 @@ Plan plan_recurrence(plugin::Device& device, const plugin::Request& request, con
                      const Limits& limits) {
   Recurrence recurrence = plugin::analyse(problem);
   const Schedule schedule = schedule_levels(recurrence, limits);
+  const bool has_pivots = !problem.unit_diagonal;
+  const std::vector<uint32_t> diagonals =
+      has_pivots ? list_diagonals(recurrence) : std::vector<uint32_t>();
   Tables tables;
   const RecurrenceParameters parameters{
       recurrence.recipe(),           tables.add(schedule.turns),
       tables.add(schedule.rounds),   tables.add(schedule.equations),
       tables.add(schedule.searched), tables.add(recurrence.keys),
-      tables.add(recurrence.places)};
+      tables.add(recurrence.places), tables.add(diagonals)};
   Plan plan = plan_counters(
       request, COUNTER_OF_STAGES + (limits.groups_meet ? std::ssize(schedule.stage_turns) : 0),
       limits);
@@ -146,14 +177,16 @@ Plan plan_recurrence(plugin::Device& device, const plugin::Request& request, con
   } else {
     plan.slots = {{{Sparse::values_input}, {Sparse::vector_input}, {Plan::kept}}};
   }
+  const Module module{"recurrence", ISOBIT_NO_DTYPE};
   int64_t first = 0;
-  for (const uint32_t turns : limits.groups_meet
-                                  ? std::vector{static_cast<uint32_t>(schedule.turns.size())}
-                                  : schedule.stage_turns) {
-    plan.add(limits, {{"recurrence", ISOBIT_NO_DTYPE}, "recurrence", first, turns, parameters});
+  for (const uint32_t turns : limits.groups_meet ? join_stages(schedule) : schedule.stage_turns) {
+    plan.add(limits, {module, "recurrence", first, turns, parameters});
     first += turns;
   }
-  if (!problem.unit_diagonal) plan.pivots = std::move(recurrence.pivots);
+  if (has_pivots) {
+    plan.add(limits, {module, "keep_failed_pivot", 0, 1, parameters});
+    plan.pivots = std::move(recurrence.pivots);
+  }
   return plan;
 }
 

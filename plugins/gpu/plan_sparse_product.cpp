@@ -64,7 +64,7 @@ Plan plan_sparse_product(plugin::Device& device, const Sparse& problem, const Li
   ShareBuilder builder;
   for (uint32_t row = 0; row < pattern.rows(); ++row) {
     // Without f64 there are no partial sums to merge.
-    if (limits.f64 && pattern.length(row) / 2 > segment) {
+    if (limits.f64 && (pattern.length(row) + 1) / 2 > segment) {
       builder.add_long_row(row, pattern.offsets[row], pattern.offsets[row + 1], segment);
     } else {
       builder.add_row(row, team_for(pattern.length(row), thread_terms, limits));

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <charconv>
+#include <cstring>
 
 namespace isobit::plugin {
 namespace {
@@ -17,6 +18,19 @@ std::string text_of(Dtype dtype, uint64_t bits) {
 }
 
 }  // namespace
+
+Error Pivots::error(uint32_t target, uint64_t bits) const {
+  return {ISOBIT_NUMERICAL, explain(row_of(target), bits)};
+}
+
+void Pivots::raise(uint32_t target, const std::byte* values) const {
+  if (target == no_failure) return;
+  const size_t row = row_of(target);
+  const auto bytes = static_cast<size_t>(element_bytes(static_cast<Dtype>(recipe.dtype)));
+  uint64_t bits = 0;
+  if (!absent[row]) std::memcpy(&bits, values + places[row] * bytes, bytes);
+  throw error(target, bits);
+}
 
 size_t Pivots::row_of(uint32_t target) const {
   if (recipe.kind == RECURRENCE_SOLVE) return target;
@@ -36,7 +50,8 @@ std::string Pivots::explain(size_t row, uint64_t bits) const {
   const uint64_t pivot = solves ? isobit_soft_add(dtype, bits, recipe.shift) : bits;
   const std::string start = "the pivot in " + where + " is " + text_of(dtype, pivot);
   if (!isobit_is_finite(dtype, pivot)) {
-    return start + ", which is not finite; look for such values in the matrix, " +
+    return start + (isobit_is_nan(dtype, pivot) ? "" : ", which is not finite") +
+           "; look for such values in the matrix, " +
            (solves ? "on its diagonal" : "scale it, or set a diagonal shift");
   }
   const std::string remedy = std::string(recipe.shift == 0 ? "set a" : "set a larger") +

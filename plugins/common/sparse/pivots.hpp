@@ -18,21 +18,11 @@ struct Pivots {
   std::vector<uint32_t> places;
   std::vector<bool> absent;
 
-  // `target` is the lowest of the equations that failed. read(binding, bytes) copies from the
-  // device.
-  template <class Read>
-  void raise(uint32_t target, const isobit_arguments& arguments, Read read) const {
-    if (target == no_failure) return;
-    const size_t row = row_of(target);
-    const int64_t bytes = element_bytes(static_cast<Dtype>(recipe.dtype));
-    uint64_t bits = 0;
-    if (!absent[row]) {
-      const Slot value{recipe.kind == RECURRENCE_SOLVE ? Sparse::values_input : Slot::output_at(2),
-                       places[row] * bytes};
-      read(value.bind(arguments), std::as_writable_bytes(std::span(&bits, 1)).first(bytes));
-    }
-    throw Error(ISOBIT_NUMERICAL, explain(row, bits));
-  }
+  // `target` is the lowest of the equations that failed, and `bits` are those at its pivot's place,
+  // or 0 if it has none.
+  [[nodiscard]] Error error(uint32_t target, uint64_t bits) const;
+  // Throws that, unless `target` is no_failure, for values in the host's memory.
+  void raise(uint32_t target, const std::byte* values) const;
 
   [[nodiscard]] size_t row_of(uint32_t target) const;
   [[nodiscard]] std::string explain(size_t row, uint64_t bits) const;

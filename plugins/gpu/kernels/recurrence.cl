@@ -1,9 +1,9 @@
 /* trsv, ilu0 and ic0, level by level. For trsv the values are a, and b is b; a factor is the
  * output.
  *
- * Each stage is a launch, unless groups meet. Then one launch does it all: groups take their turns
- * in the order in which they start, so that none waits for one that has not, and each finds its
- * terms while the stage before is still at work. */
+ * Each stage is a launch, unless groups meet. Then one launch has many stages: groups take their
+ * turns in the order in which they start, so that none waits for one that has not, and each finds
+ * its terms while the stage before is still at work. */
 #define BATCH 4
 #include <isobit/arithmetic/steps.h>
 
@@ -201,4 +201,18 @@ KERNEL(recurrence, RecurrenceParameters, 2) {
     count_arrival(counter_at(launch, COUNTER_OF_STAGES + turn.stage));
   }
 #endif
+}
+
+/* The inputs and outputs may have been overwritten by the time that the host looks for a failure.
+ */
+KERNEL(keep_failed_pivot, RecurrenceParameters, 1) {
+  PARAMETER RecurrenceParameters* p = THE_PARAMETERS;
+  const Launch launch = THE_LAUNCH;
+  GLOBAL FailedPivot* const failed = (GLOBAL FailedPivot*)launch.workspace;
+  if (thread_index() != 0 || failed->target == NO_FAILED_TARGET) return;
+  const bool is_factor = p->recipe.kind != RECURRENCE_SOLVE;
+  const uint32_t place = is_factor ? failed->target : TABLE(uint32_t, p->diagonals)[failed->target];
+  failed->bits = place < PIVOT_ABSENT ? load_element(value_bytes((isobit_dtype)p->recipe.dtype),
+                                                     is_factor ? launch.output : launch.a, place)
+                                      : 0;
 }

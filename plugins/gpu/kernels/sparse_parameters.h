@@ -65,6 +65,14 @@ typedef struct Turn {
 #define COUNTER_SPACING 32
 #define COUNTER_OF_TURNS 1
 #define COUNTER_OF_STAGES 2
+#define NO_FAILED_TARGET 0xFFFFFFFFu
+
+/* The start of the workspace, once the last kernel has run. */
+typedef struct FailedPivot {
+  uint32_t target; /* The first counter. */
+  uint32_t unused;
+  uint64_t bits; /* What is stored at the pivot's place, or 0 if it has none. */
+} FailedPivot;
 
 typedef struct RecurrenceParameters {
   Recipe recipe;
@@ -74,6 +82,7 @@ typedef struct RecurrenceParameters {
   int64_t searched;
   int64_t keys;
   int64_t places;
+  int64_t diagonals; /* For trsv, each row's pivot as in its equation. */
 } RecurrenceParameters;
 
 #endif

@@ -43,6 +43,53 @@ def test_teams_of_several_threads_give_a_sparse_product_the_same_bits(cpu, monke
     assert_agrees_with(cpu, "--device=opencl", f"--option=group_limit={size}", "--filter=spmv/*")
 
 
+def write_matrix(size, entries):
+    lines = [(size, size, len(entries)), *entries]
+    body = "".join(" ".join(map(str, line)) + "\n" for line in lines)
+    Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n" + body)
+
+
+@pytest.mark.parametrize(
+    ("call", "last", "cause"),
+    [
+        ("trsv b.npy --set threshold=0.5", 0.3, "is 0.3, which is within the threshold"),
+        ("trsv b.npy --as f32 --set lower=false --set threshold=0.5", -0.3, "is -0.3, which"),
+        ("trsv b.npy --set shift=0.25 --set threshold=0.5", None, "is 0.25, which"),
+        ("trsv b.npy", "nan", "is not a number; look for"),
+        ("ilu0", "-inf", "is -inf, which is not finite; look for"),
+        ("ilu0", None, "has no diagonal entry"),
+        ("ic0 --as f32", 0.25, "is -0.75, which is negative"),
+    ],
+)
+def test_a_failed_pivot_is_explained_as_on_the_cpu(monkeypatch, call, last, cause):
+    monkeypatch.setenv(*BUILD_ONCE)
+    write_matrix(2, [(1, 1, 4), (1, 2, 2), (2, 1, 2), *([(2, 2, last)] if last else [])])
+    np.save("b.npy", np.ones(2))
+    op, *rest = call.split()
+    for device in ["cpu", "opencl"]:
+        message = refusal("run", op, "a.mtx", *rest, f"--device={device}")
+        assert f"row 1 (index 1, counting from 0) {cause}" in message
+
+
+def test_a_chain_is_solved_across_launches(monkeypatch):
+    monkeypatch.setenv(*BUILD_ONCE)
+    size = 70000
+    links = [(row, row - 1, -1) for row in range(2, size + 1)]
+    write_matrix(size, links)
+    np.save("b.npy", np.ones(size))
+    isobit(
+        "run",
+        "trsv",
+        "a.mtx",
+        "b.npy",
+        "--set=unit_diagonal=true",
+        "--device=opencl",
+        "-o",
+        "x.npy",
+    )
+    np.testing.assert_array_equal(np.load("x.npy"), np.arange(size) + 1)
+
+
 @pytest.mark.parametrize(
     ("cases", "limit"),
     [

@@ -13,10 +13,14 @@ struct Chain {
 };
 
 // The levels start afresh after so many chains. Short chains would otherwise scatter each level
-// over the whole matrix, which costs more than the threads gain.
-constexpr size_t window = 16384;
+// over the whole matrix, which costs more than the threads gain. A window must hold enough
+// for several tasks, or no level of it could be shared.
+size_t window_for(int64_t task_terms) {
+  return 16 * static_cast<size_t>(std::clamp<int64_t>(task_terms, 1024, UINT32_MAX));
+}
 
 std::vector<Chain> find_chains(const plugin::Recurrence& recurrence, int64_t most_terms) {
+  const size_t window = window_for(most_terms);
   std::vector<Chain> chains;
   std::vector<uint32_t> chain_of(recurrence.rows.size());
   uint32_t previous = UINT32_MAX;

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from lint import ROOT
+from tidy import ROOT
 
 READERS = [
     *(f"host/files/{name}.cpp" for name in ["file_io", "formats", "npy", "safetensors", "text_io"]),

@@ -1,7 +1,8 @@
 """Runs clang-tidy on the files that have changed since they passed.
 
-Most of its time goes to the standard library's headers, so files with the same flags are read as
-one where their private names allow. Any complaint has that batch checked again, file by file.
+Most of its time goes to parsing the standard library's headers, so files with the same flags are
+read as one where their private names allow. Any complaint has that batch checked again, file by
+file.
 """
 
 import hashlib
@@ -16,6 +17,8 @@ from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# Older releases also run every check over the system headers, which doubles the time.
+CLANG_TIDY = "clang-tidy-22"
 INCLUDE_FOLDERS = [ROOT, ROOT / "api/include"]
 INCLUDE = re.compile(r'#include [<"]([^>"]+)[>"]')
 # clang-tidy cannot parse CUDA's headers, so it reads the shared kernels as plain C++.
@@ -65,7 +68,7 @@ def parsing_flags(command: str) -> tuple[str, ...]:
     for before, word in pairwise(words):
         # Meson gives each target a folder of its own, which holds no header.
         is_own_folder = word.endswith(".p")
-        kept = word.startswith(("-D", "-I", "-isystem", "-std", "-fopenmp")) and not is_own_folder
+        kept = word.startswith(("-D", "-I", "-isystem", "-std")) and not is_own_folder
         if kept or before == "-isystem":
             flags.append(word)
     return tuple(flags)
@@ -79,7 +82,7 @@ def read_unit(file: Path, flags: tuple[str, ...], passed: Path) -> Unit:
         file,
         flags,
         passed / hashlib.sha256(state.encode()).hexdigest(),
-        file.suffix != ".cpp" or "#define" in own,
+        file.suffix != ".cpp" or "#define" in own or "LLVMFuzzerTestOneInput" in own,
         frozenset(re.findall(r"^using namespace .*", own, re.MULTILINE)),
         frozenset(DECLARED.findall("\n".join(PRIVATE_PART.findall(own)))),
         frozenset(DECLARED.findall("\n".join(texts.values()))),
@@ -104,7 +107,7 @@ def check_batch(build: Path, batch: list[Unit]) -> str:
         file = batch[0].stamp.with_suffix(".cpp")
         line = '#include "{}"  // NOLINT(bugprone-suspicious-include)\n'
         file.write_text("".join(line.format(unit.file) for unit in batch), encoding="utf-8")
-    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(file), "--", "-w"]
+    command = [CLANG_TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", str(file), "--", "-w"]
     result = subprocess.run(
         [*command, *batch[0].flags], cwd=build, capture_output=True, text=True, check=False
     )
@@ -118,11 +121,18 @@ def check_batch(build: Path, batch: list[Unit]) -> str:
 
 
 def clang_tidy(build: Path, files: list[Path]) -> str:
-    """Leaves out the C and C++ files that the build does."""
+    """Leaves out the files of a backend that is turned off."""
     passed = build / "tidy-passed"
     passed.mkdir(exist_ok=True)
     database = json.loads((build / "compile_commands.json").read_text())
-    flags = {(build / one["file"]).resolve(): parsing_flags(one["command"]) for one in database}
+    # For omp.h, which clang comes without.
+    gcc_headers = subprocess.check_output(["c++", "-print-file-name=include"], text=True).strip()
+    flags = {
+        (build / one["file"]).resolve(): (*parsing_flags(one["command"]), "-idirafter", gcc_headers)
+        for one in database
+    }
+    # scripts/fuzz.py builds these, not Meson.
+    flags |= dict.fromkeys(ROOT.glob("host/fuzz/*.cpp"), flags[ROOT / "host/errors.cpp"])
     includes = tuple(f"-I{folder}" for folder in INCLUDE_FOLDERS)
     flags |= {file: KERNEL_FLAGS + includes for file in files if file.suffix == ".cl"}
     units = [read_unit(file, flags[file], passed) for file in files if file in flags]

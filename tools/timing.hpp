@@ -8,7 +8,7 @@
 namespace isobit::tool {
 
 template <class Work>
-double seconds_of(Work work) {
+double seconds_of(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -56,9 +56,9 @@ Answer answer_normalization(const Call& call) {
   std::vector<Array> inputs;
   for (const Array& input : call.inputs)
     inputs.push_back(cast(input, input.dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32));
-  return {cast(call.op == "softmax" ? softmax(inputs[0], call.integers("axis", {-1})[0])
-                                    : normalize(call, std::move(inputs)),
-               call.out_dtype)};
+  const Array result = call.op == "softmax" ? softmax(inputs[0], call.integers("axis", {-1})[0])
+                                            : normalize(call, std::move(inputs));
+  return {cast(result, call.out_dtype)};
 }
 
 }  // namespace isobit::conformance

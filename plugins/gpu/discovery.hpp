@@ -13,7 +13,7 @@ struct Discovery {
   std::vector<std::pair<Id, plugin::DeviceInfo>> devices;  // GPUs first.
   std::vector<std::string> faults;  // Of the drivers and devices that were passed over.
 
-  void add(Id id, plugin::DeviceInfo info) {
+  void add(const Id& id, plugin::DeviceInfo info) {
     const auto place = std::ranges::find_if(devices, [&](const auto& device) {
       return info.type == "gpu" && device.second.type != "gpu";
     });

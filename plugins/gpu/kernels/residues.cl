@@ -202,6 +202,7 @@ ISOBIT_INLINE void rebuild_four(PARAMETER ResidueParameters* p, Launch launch, i
     const Certificate column = columns[is_real ? at : 0];
     const isobit_pair_sum sum = rebuild_sum(&p->moduli, count, pieces[at], row, column);
     const int exponent = -(int)(row.scale + column.scale);
+    // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN.
     const bool is_nan = sum.lost != sum.lost;
     const Place own = {place.batch, place.row, place.column + at};
     if (!IS_LONG) {

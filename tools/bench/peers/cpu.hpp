@@ -15,7 +15,7 @@ using Memory = std::shared_ptr<float[]>;
 Memory allocate(size_t bytes, std::span<const std::byte> contents);
 
 template <class Run>
-Contender contender(const char* name, int threads, Run run) {
+Contender contender(const char* name, int threads, const Run& run) {
   return {name,
           [=] {
             omp_set_num_threads(threads);

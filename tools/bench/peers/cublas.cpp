@@ -38,7 +38,7 @@ void add_cublas_peers(const Workload& work, const Stream& stream, std::vector<Co
   const auto k = static_cast<int>(work.product.terms);
   const auto n = static_cast<int>(work.product.columns);
   constexpr cublasOperation_t plain = CUBLAS_OP_N;
-  const auto add = [&](const char* name, auto enqueue) {
+  const auto add = [&](const char* name, const auto& enqueue) {
     peers.push_back(waiting(name, stream, [enqueue, owner] { require(enqueue()); }));
   };
 

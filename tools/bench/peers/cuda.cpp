@@ -49,7 +49,7 @@ void check(CufftStatus result) {
 }
 
 template <class Enqueue>
-Contender contender(const char* name, const Stream& stream, Enqueue enqueue) {
+Contender contender(const char* name, const Stream& stream, const Enqueue& enqueue) {
   return waiting(name, stream, [=] { check(enqueue()); });
 }
 

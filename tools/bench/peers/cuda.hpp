@@ -19,7 +19,7 @@ Memory allocate(size_t bytes, std::span<const std::byte> contents);
 
 // Like isobit's launch, a peer waits for its result. `enqueue` throws if it fails.
 template <class Enqueue>
-Contender waiting(std::string name, const Stream& stream, Enqueue enqueue) {
+Contender waiting(std::string name, const Stream& stream, const Enqueue& enqueue) {
   return {std::move(name), [=] {
             enqueue();
             check(cudaStreamSynchronize(stream.get()));

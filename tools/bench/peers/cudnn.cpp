@@ -55,7 +55,7 @@ template <class T, class Destroy>
 std::shared_ptr<T> make(cudnnStatus_t (*create)(T**), Destroy destroy) {
   T* raw = nullptr;
   require(create(&raw));
-  return {raw, destroy};
+  return {raw, std::move(destroy)};
 }
 
 auto describe_images(int count, int channels, int side) {

@@ -45,7 +45,7 @@ class SparseArrays {
 
   // `run` takes these arrays.
   template <class Run>
-  Contender peer(const char* name, int threads, Run run) const {
+  Contender peer(const char* name, int threads, const Run& run) const {
     Contender made = contender(name, threads, [*this, run] { run(*this); });
     made.result = [*this] {
       return std::vector(output<std::byte>(), output<std::byte>() + output_bytes_);

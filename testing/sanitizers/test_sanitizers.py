@@ -20,6 +20,13 @@ OPTIONS = {
 }
 # No test expects this status, as some do 1 and 2.
 FOUND_A_FAULT = 86
+THREADED = [
+    "[as][du]?/f32/exact/threads*",
+    "matmul/f32/*/threads*",
+    "[st][pr]?v/f32/exact/threads*",
+    "i[cl]*0/f32/exact/threads*",
+    "*/f32/*/callers",
+]
 
 
 def run(*command, **options):
@@ -110,7 +117,7 @@ def test_the_file_readers_are_clean():
     ("name", "globs"),
     [
         ("asan", [*SAMPLE, "*/f32/*"]),
-        ("tsan", ["[as][du]?/f32/exact/threads*", "matmul/f32/*/threads*", "*/f32/*/callers"]),
+        ("tsan", THREADED),
     ],
 )
 def test_conformance_is_clean_and_has_the_same_digests(cpu, name, globs):

@@ -43,5 +43,6 @@ subdir('examples')
 
 subdir('conformance/references')
 subdir('host/tests/plugins')
+subdir('host/tests/stress')
 subdir('testing/sanitizers')
 subdir('testing')

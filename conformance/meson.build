@@ -63,6 +63,8 @@ conformance = declare_dependency(
     'checks/check.cpp',
     'checks/monitor.cpp',
     'checks/properties.cpp',
+    'checks/routines.cpp',
+    'checks/runtime.cpp',
     'outcome_json.cpp',
     'reports/compare.cpp',
     'reports/html.cpp',

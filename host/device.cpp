@@ -1,123 +1,56 @@
 #include "host/device.hpp"
 
-#include <algorithm>
-#include <charconv>
-
-#include "host/registry.hpp"
+#include "host/log.hpp"
+#include "host/memory.hpp"
+#include "host/queues/registry.hpp"
 
 namespace isobit::host {
 namespace {
 
-uint32_t parse_index(std::string_view id) {
-  const size_t colon = id.find(':');
-  uint32_t index = 0;
-  if (colon == std::string_view::npos) return index;
-  const auto [end, failure] = std::from_chars(id.data() + colon + 1, id.data() + id.size(), index);
-  if (failure != std::errc() || end != id.data() + id.size()) {
-    invalid("'{}' is no device id; write NAME or NAME:NUMBER, such as cuda:0", id);
-  }
-  return index;
-}
-
-const Plugin& plugin_with(std::string_view id, uint32_t index) {
-  const Plugin& plugin = find_plugin(id.substr(0, id.find(':')));
-  const isobit_plugin_info& info = plugin.info();
-  if (info.device_count == 0) {
-    fail(ISOBIT_UNSUPPORTED, "{} has no device: {}", info.name, info.no_device_reason);
-  }
-  if (index >= info.device_count) {
-    invalid("there is no device {}; the last is {}", id, plugin.devices().back().id);
-  }
-  return plugin;
+// A CPU's allocator is quick, and its memory is the application's too.
+uint64_t most_idle_bytes(const Opening& opening, const isobit_device_info& info) {
+  if (opening.is_layered) return 0;
+  return uint64_t{std::string_view(info.type) == "cpu" ? 128U : 1024U} << 20;
 }
 
 }  // namespace
 
-Memory::Memory(const Device& device, uint64_t bytes) : device_(device), bytes_(bytes) {
-  const auto allocate = [&] {
-    device.call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
-      return table.allocate(raw, std::max<uint64_t>(bytes, 1), &raw_);
+Device::Device(Opening opening)
+    : opening_(std::move(opening)),
+      description_(&opening_.plugin.devices()[opening_.index]),
+      extensions_(in_context(id(), [&] { return Extensions(opening_.table); })),
+      pool_(*this, most_idle_bytes(opening_, info())) {
+  open();
+  if (extensions_.native.size == 0) return;
+  const isobit_native_info* described = extensions_.native.describe(raw_);
+  if (described != nullptr) native_ = read_sized(described);
+}
+
+void Device::open() {
+  const std::vector<isobit_option> views = views_of(opening_.options);
+  const auto count = static_cast<uint32_t>(views.size());
+  if (opening_.native_context == nullptr) {
+    return call([&](const isobit_plugin& table, isobit_plugin_device*) {
+      return table.open(opening_.index, views.data(), count, &raw_);
     });
-  };
-  try {
-    allocate();
-  } catch (const Error& error) {
-    if (error.status() != ISOBIT_OUT_OF_MEMORY || !device.drop_idle_workspaces()) throw;
-    allocate();
   }
-}
-
-Memory::~Memory() {
-  device_.dispose(
-      [&](const isobit_plugin& table, isobit_plugin_device* raw) { table.release(raw, raw_); });
-}
-
-void Memory::check_range(uint64_t offset, uint64_t bytes) const {
-  if (offset > bytes_ || bytes > bytes_ - offset) {
-    invalid("{} bytes at offset {} go past the end of a buffer of {} bytes", bytes, offset, bytes_);
+  const char* name = opening_.plugin.info().name;
+  if (extensions_.native.open == nullptr) {
+    fail(ISOBIT_UNSUPPORTED, "{} takes no context of the application's; use isobit_open", name);
   }
-}
-
-void Memory::write(uint64_t offset, const void* source, uint64_t bytes) const {
-  check_range(offset, bytes);
-  if (bytes == 0) return;
-  if (source == nullptr) invalid("source is NULL");
-  device_.call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
-    return table.write(raw, raw_, offset, source, bytes);
+  call([&](const isobit_plugin&, isobit_plugin_device*) {
+    return extensions_.native.open(opening_.native_context, opening_.native_device, views.data(),
+                                   count, &opening_.index, &raw_);
   });
-}
-
-void Memory::read(uint64_t offset, void* target, uint64_t bytes) const {
-  check_range(offset, bytes);
-  if (bytes == 0) return;
-  if (target == nullptr) invalid("target is NULL");
-  device_.call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
-    return table.read(raw, raw_, offset, target, bytes);
-  });
-}
-
-std::shared_ptr<Device> Device::open(std::string_view id, const Options& options) {
-  const uint32_t index = parse_index(id);
-  const Plugin& plugin = plugin_with(id, index);
-  static auto* const opened = new std::vector<std::weak_ptr<Device>>;
-  const std::lock_guard loading(loading_mutex());
-  for (const std::weak_ptr<Device>& entry : *opened) {
-    std::shared_ptr<Device> device = entry.lock();
-    if (device && &device->description_ == &plugin.devices()[index] &&
-        device->options_ == options && !device->lost_in_fork()) {
-      return device;
-    }
+  if (opening_.index >= opening_.plugin.devices().size()) {
+    dispose([](const isobit_plugin& table, isobit_plugin_device* raw) { table.close(raw); });
+    fail(ISOBIT_INTERNAL, "{} opened device {}, which it did not describe", name, opening_.index);
   }
-  auto device = std::make_shared<Device>(plugin, plugin.table(), index, options);
-  const std::lock_guard lock(state_mutex());
-  std::erase_if(*opened, [](const std::weak_ptr<Device>& entry) { return entry.expired(); });
-  opened->push_back(device);
-  return device;
-}
-
-std::shared_ptr<Device> Device::open_layered(std::string_view id, const Options& options,
-                                             isobit_layer layer, void* context) {
-  const uint32_t index = parse_index(id);
-  const Plugin& plugin = plugin_with(id, index);
-  isobit_plugin table = plugin.table();
-  table.size = sizeof table;
-  layer(context, &plugin.info(), &table);
-  in_context("the layer", [&] { check_table(table); });
-  const std::lock_guard loading(loading_mutex());
-  return std::make_shared<Device>(plugin, table, index, options);
-}
-
-Device::Device(const Plugin& plugin, const isobit_plugin& table, uint32_t index,
-               const Options& options)
-    : plugin_(plugin), table_(table), description_(plugin.devices()[index]), options_(options) {
-  const std::vector<isobit_option> views = views_of(options);
-  call([&](const isobit_plugin& functions, isobit_plugin_device*) {
-    return functions.open(index, views.data(), static_cast<uint32_t>(views.size()), &raw_);
-  });
+  description_ = &opening_.plugin.devices()[opening_.index];
 }
 
 Device::~Device() {
-  idle_workspaces_.clear();
+  drop_spares();
   dispose([](const isobit_plugin& table, isobit_plugin_device* raw) { table.close(raw); });
 }
 
@@ -140,10 +73,84 @@ isobit_bound Device::declared_bound(const char* op, Dtype dtype) const {
   return bound;
 }
 
-void Device::throw_lost_in_fork() {
-  fail(ISOBIT_DEVICE_LOST,
-       "its driver was started before this process was forked, and cannot be used in the child; "
-       "start the child with exec, or fork before loading the plugin");
+const isobit_native_info& Device::native_info(const char* api) const {
+  check_usable();
+  if (native_.api == nullptr) {
+    fail(ISOBIT_UNSUPPORTED, "{} cannot share its memory; copy with isobit_write and isobit_read",
+         id());
+  }
+  if (api != nullptr && std::string_view(api) != native_.api) {
+    invalid("the handles of {} are those of '{}', not '{}'", id(), native_.api, api);
+  }
+  return native_;
+}
+
+void Device::lose(const char* cause) const noexcept {
+  {
+    const std::lock_guard lock(state_mutex());
+    if (health_ != Health::usable) return;
+    to_status([](isobit_status status, const char*) { return status; },
+              [&] { cause_of_loss_ = cause; });
+    health_ = Health::lost;
+  }
+  log(ISOBIT_LOG_WARNING, "{}: device lost: {}", id(), cause);
+}
+
+void Device::recover() const {
+  if (lost_in_fork()) throw_unusable();
+  if (extensions_.recovery.size == 0) return;
+  in_context(id(), [&] { call_plugin([&] { return extensions_.recovery.recover(raw_); }); });
+}
+
+void Device::retire() {
+  health_ = Health::retired;
+  drop_spares();
+}
+
+void Device::throw_unusable() const {
+  if (lost_in_fork()) {
+    fail(ISOBIT_DEVICE_LOST,
+         "{}: its driver was started before this process was forked, and cannot be used in the "
+         "child; start the child with exec, or fork before loading the plugin",
+         id());
+  }
+  if (is_retired()) {
+    fail(ISOBIT_STALE_HANDLE, "{} was reset, and this was made before; make it again", id());
+  }
+  const std::lock_guard lock(state_mutex());
+  fail(ISOBIT_DEVICE_LOST, "{}: device lost: {}", id(), cause_of_loss_);
+}
+
+void Device::throw_failure(const Error& error) const {
+  if (error.status() != ISOBIT_DEVICE_LOST) fail(error.status(), "{}: {}", id(), error.what());
+  lose(error.what());
+  throw_unusable();
+}
+
+void Device::require_same(const Device& other, std::string_view what,
+                          std::string_view whose) const {
+  if (&other == this) return;
+  if (other.is_retired()) other.throw_unusable();
+  if (is_retired()) throw_unusable();
+  invalid(
+      "{} is on another device ({}) than {} ({}); devices opened with different options differ too",
+      what, other.id(), whose, id());
+}
+
+void Device::reclaim() const {
+  drain_queues(*this);
+  drop_spares();
+}
+
+void Device::drop_spares() const {
+  kernels_.clear();
+  std::vector<std::unique_ptr<Memory>> workspaces;
+  {
+    const std::lock_guard lock(state_mutex());
+    workspaces.swap(idle_workspaces_);
+  }
+  workspaces.clear();
+  pool_.trim(0);
 }
 
 std::unique_ptr<Memory> Device::borrow_workspace(uint64_t bytes) const {
@@ -163,13 +170,6 @@ std::unique_ptr<Memory> Device::borrow_workspace(uint64_t bytes) const {
 void Device::return_workspace(std::unique_ptr<Memory> workspace) const {
   const std::lock_guard lock(state_mutex());
   idle_workspaces_.push_back(std::move(workspace));
-}
-
-bool Device::drop_idle_workspaces() const {
-  std::vector<std::unique_ptr<Memory>> dropped;
-  const std::lock_guard lock(state_mutex());
-  dropped.swap(idle_workspaces_);
-  return !dropped.empty();
 }
 
 }  // namespace isobit::host

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <isobit/cpp/error.hpp>
 #include <isobit/cpp/sized.hpp>
@@ -58,6 +59,15 @@ template <class T>
 std::span<T> required_list(T* first, size_t count, const char* name) {
   if (first == nullptr && count != 0) invalid("{} is NULL", name);
   return {first, count};
+}
+
+// Fills as much of the caller's struct as its `size` says that it has.
+template <class T>
+void write_sized(T* target, T value, const char* name) {
+  const uint32_t size = required(target, name).size;
+  if (size < 2 * sizeof size) invalid("{}.size is {}; set it to the struct's sizeof", name, size);
+  value.size = std::min<uint32_t>(size, sizeof value);
+  std::memcpy(target, &value, value.size);
 }
 
 // "unknown op 'matmal'; did you mean 'matmul'? (known: add, ...)"

@@ -1,5 +1,6 @@
 #include "host/handles.hpp"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -10,9 +11,11 @@ namespace isobit::host {
 namespace {
 
 struct Slot {
-  std::shared_ptr<void> object;
+  std::shared_ptr<void> object;  // NULL after a reset.
+  const void* owner = nullptr;
   uint32_t generation = 1;
   HandleKind kind{};
+  bool is_taken = false;
 };
 
 struct Table {
@@ -26,21 +29,26 @@ Table& table() {
   return *instance;
 }
 
-Slot& live_slot(HandleKind kind, uint64_t handle) {
+const char* name_of(HandleKind kind) {
+  constexpr std::array names{"device", "buffer", "kernel", "file",  "solver",
+                             "queue",  "event",  "pinned", "graph", "routine"};
+  return names.at(static_cast<size_t>(kind));
+}
+
+Slot& taken_slot(HandleKind kind, uint64_t handle) {
   std::vector<Slot>& slots = table().slots;
   const auto index = static_cast<uint32_t>(handle);
   if (index < slots.size()) {
     Slot& slot = slots[index];
-    if (slot.generation == handle >> 32 && slot.object && slot.kind == kind) return slot;
+    if (slot.generation == handle >> 32 && slot.is_taken && slot.kind == kind) return slot;
   }
-  constexpr std::array names{"device", "buffer", "kernel", "file", "solver"};
   fail(ISOBIT_STALE_HANDLE, "{:#x} is no {} handle: it was released, or never made", handle,
-       names.at(static_cast<size_t>(kind)));
+       name_of(kind));
 }
 
 }  // namespace
 
-uint64_t add_handle(HandleKind kind, std::shared_ptr<void> object) {
+uint64_t add_handle(HandleKind kind, std::shared_ptr<void> object, const void* owner) {
   const std::lock_guard lock(state_mutex());
   auto& [slots, vacant] = table();
   if (vacant.empty()) {
@@ -51,25 +59,42 @@ uint64_t add_handle(HandleKind kind, std::shared_ptr<void> object) {
   }
   const uint32_t index = vacant.back();
   vacant.pop_back();
-  slots[index].object = std::move(object);
-  slots[index].kind = kind;
+  slots[index] = {std::move(object), owner, slots[index].generation, kind, true};
   return uint64_t{slots[index].generation} << 32 | index;
 }
 
-std::shared_ptr<void> find_handle(HandleKind kind, uint64_t handle) {
-  const std::lock_guard lock(state_mutex());
-  return live_slot(kind, handle).object;
+const std::shared_ptr<void>& HandleReader::find(HandleKind kind, uint64_t handle) {
+  const Slot& slot = taken_slot(kind, handle);
+  if (!slot.object) {
+    fail(ISOBIT_STALE_HANDLE, "this {} was made before its device was reset; make it again",
+         name_of(kind));
+  }
+  return slot.object;
 }
 
-void remove_handle(HandleKind kind, uint64_t handle) {
-  if (handle == 0) return;
-  // Declared first, so that it goes after the lock: its destructor calls a plugin.
-  std::shared_ptr<void> last_use;
+std::shared_ptr<void> remove_handle(HandleKind kind, uint64_t handle) {
+  if (handle == 0) return nullptr;
   const std::lock_guard lock(state_mutex());
-  Slot& slot = live_slot(kind, handle);
-  last_use = std::move(slot.object);
+  Slot& slot = taken_slot(kind, handle);
+  slot.is_taken = false;
+  slot.owner = nullptr;
   // A slot whose generations have run out is retired.
   if (++slot.generation != 0) table().vacant.push_back(static_cast<uint32_t>(handle));
+  return std::move(slot.object);
+}
+
+std::vector<std::shared_ptr<void>> outdate_handles(const void* owner,
+                                                   const std::shared_ptr<void>& successor) {
+  std::vector<std::shared_ptr<void>> held;
+  const std::lock_guard lock(state_mutex());
+  held.reserve(static_cast<size_t>(std::ranges::count(table().slots, owner, &Slot::owner)));
+  for (Slot& slot : table().slots) {
+    if (slot.owner != owner) continue;
+    held.push_back(std::move(slot.object));
+    if (slot.kind == HandleKind::device) slot.object = successor;
+    slot.owner = slot.object.get();
+  }
+  return held;
 }
 
 }  // namespace isobit::host

@@ -1,14 +1,13 @@
 #include "host/kernel.hpp"
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
 
+#include "host/log.hpp"
 #include "host/thread_pool.hpp"
+#include "host/trace.hpp"
 
 namespace isobit::host {
 namespace {
-
-constexpr uint64_t workspace_alignment = 256;
 
 std::string output_name(const CatalogueEntry* entry, size_t index) {
   const size_t count = entry == nullptr ? 0 : entry->op().outputs.size();
@@ -42,23 +41,39 @@ std::unique_ptr<PluginKernel> prepare_copy(const Device& device, isobit_request 
 
 }  // namespace
 
-PluginKernel::PluginKernel(const Device& device, const isobit_request& request) : device_(device) {
-  device.call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
-    return table.prepare(raw, &request, &raw_, &workspace_bytes_);
+PluginKernel::PluginKernel(const Device& device, const isobit_request& request)
+    : device_(device), input_count_(request.input_count), output_count_(request.output_count) {
+  const Span span("prepare", request.op, device.id());
+  device.with_room([&] {
+    device.call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
+      return table.prepare(raw, &request, &raw_, &workspace_bytes_);
+    });
   });
+  leaves_record_ = device.has_queues() && device.extensions().queues.leaves_record(raw_) != 0;
+  log(ISOBIT_LOG_DEBUG, "{}: prepared {}, with a workspace of {} bytes", device.id(), request.op,
+      workspace_bytes_);
 }
 
 PluginKernel::~PluginKernel() {
   device_.dispose([&](const isobit_plugin& table, isobit_plugin_device*) { table.destroy(raw_); });
 }
 
-void PluginKernel::launch(const isobit_binding* inputs, const isobit_binding* outputs,
-                          isobit_plugin_memory* workspace) const {
-  const isobit_arguments arguments{
-      .size = sizeof arguments, .inputs = inputs, .outputs = outputs, .workspace = {workspace, 0}};
+void PluginKernel::launch(const isobit_arguments& arguments) const {
   device_.call([&](const isobit_plugin& table, isobit_plugin_device*) {
     return table.launch(raw_, &arguments);
   });
+}
+
+void PluginKernel::read_record(isobit_binding workspace) const {
+  device_.call([&](const isobit_plugin&, isobit_plugin_device*) {
+    return device_.extensions().queues.read_record(raw_, workspace);
+  });
+}
+
+Bindings bindings_of(std::span<const View> views) {
+  Bindings bindings;
+  for (const View& view : views) bindings.push_back(view.binding());
+  return bindings;
 }
 
 Kernel::Kernel(std::shared_ptr<Device> device, const isobit_call& call,
@@ -110,6 +125,9 @@ void Kernel::describe_operands(const isobit_call& call, std::span<const View> vi
       if (!is_input) check_distinct_elements(operand.layout);
       if (is_input && is_constant(call, index)) {
         check_view(operand, views[index]);
+        if (views[index].buffer->memory.is_placeholder()) {
+          invalid("it is a graph's placeholder, so it cannot be constant");
+        }
         operand.constant = views[index];
       }
     });
@@ -155,6 +173,7 @@ void Kernel::prepare(isobit_request request, std::vector<Layout> layouts) {
                             ? prepare_copy(*device_, request, strided, layouts[index])
                             : prepare_copy(*device_, request, layouts[index], strided);
       workspace_bytes_ = std::max(workspace_bytes_, operand.packing->workspace_bytes());
+      packs_ = true;
     } else if (operand.constant) {
       constants[index] = operand.constant->binding();
     }
@@ -166,23 +185,19 @@ void Kernel::prepare(isobit_request request, std::vector<Layout> layouts) {
   request.constants = constants.data();
   main_ = std::make_unique<PluginKernel>(*device_, request);
 
-  workspace_bytes_ = std::max(workspace_bytes_, main_->workspace_bytes());
+  if (packs_ && main_->leaves_record()) packing_offset_ = align_workspace(main_->workspace_bytes());
+  workspace_bytes_ = std::max(packing_offset_ + workspace_bytes_, main_->workspace_bytes());
   for (size_t index = 0; index < layouts.size(); ++index) {
     if (!operands_[index].packing) continue;
-    operands_[index].packed_offset =
-        (workspace_bytes_ + workspace_alignment - 1) / workspace_alignment * workspace_alignment;
+    operands_[index].packed_offset = align_workspace(workspace_bytes_);
     workspace_bytes_ = operands_[index].packed_offset + packed_bytes(layouts[index]);
   }
   if (workspace_bytes_ > 0) device_->return_workspace(device_->borrow_workspace(workspace_bytes_));
 }
 
 void Kernel::check_view(const Operand& operand, const View& view) const {
-  if (view.buffer->device != device_) {
-    invalid(
-        "it is on another device ({}) than the kernel ({}); devices opened with different "
-        "options differ too",
-        view.buffer->device->id(), device_->id());
-  }
+  if (view.buffer->device != device_)
+    device_->require_same(*view.buffer->device, "it", "the kernel");
   if (!same_layout(operand.layout, view.layout)) {
     invalid("its dtype, shape or strides are not those prepared, {} {}",
             dtype_name(operand.layout.dtype), text_of(operand.layout));
@@ -197,10 +212,9 @@ void Kernel::check_view(const Operand& operand, const View& view) const {
 void Kernel::check_overlap(std::span<const View> views) const {
   for (size_t output = input_count_; output < views.size(); ++output) {
     for (size_t other = 0; other < output; ++other) {
-      if (views[output].buffer != views[other].buffer) continue;
-      const bool in_place = elementwise_ && !operands_[other].constant &&
-                            views[output].offset == views[other].offset &&
-                            same_layout(views[output].layout, views[other].layout);
+      if (!distance(*views[output].buffer, *views[other].buffer)) continue;
+      const bool in_place =
+          elementwise_ && !operands_[other].constant && same_view(views[output], views[other]);
       if (!in_place && overlap(views[output], views[other])) {
         invalid(
             "{} overlaps {}; only an elementwise op may write to an input, and only to the very "
@@ -211,63 +225,99 @@ void Kernel::check_overlap(std::span<const View> views) const {
   }
 }
 
-void Kernel::launch(std::span<const View> operands, size_t input_count) const {
+void Kernel::check(std::span<const View> operands, size_t input_count) const {
   in_context(op_, [&] {
     if (input_count != input_count_ || operands.size() != operands_.size()) {
       invalid("prepared with {} input(s) and {} output(s), but launched with {} and {}",
-              input_count_, operands_.size() - input_count_, input_count,
-              operands.size() - input_count);
+              input_count_, output_count(), input_count, operands.size() - input_count);
     }
     for (size_t index = 0; index < operands.size(); ++index) {
-      in_context(operands_[index].name, [&] { check_view(operands_[index], operands[index]); });
+      in_context(operands_[index].name, [&] {
+        check_view(operands_[index], operands[index]);
+        if (index >= input_count_) operands[index].buffer->check_writable();
+      });
     }
     check_overlap(operands);
-    if (pattern_ && !KnownPattern::of(operands[0], operands[1])->pattern()->equals(*pattern_)) {
+  });
+  if (pattern_) check_pattern(operands[0], operands[1]);
+}
+
+void Kernel::check_pattern(const View& offsets, const View& columns) const {
+  in_context(op_, [&] {
+    if (!KnownPattern::of(offsets, columns)->pattern()->equals(*pattern_)) {
       invalid("offsets and columns are not the pattern that was prepared; prepare this one");
-    }
-    if (!main_) return;
-    for (size_t index = input_count_; index < operands.size(); ++index) {
-      const Extent extent = operands_[index].extent;
-      const View& output = operands[index];
-      output.buffer->marks.drop(output.offset + extent.begin, output.offset + extent.end);
-    }
-    launch_checked(operands);
-    for (size_t matrix = 0; matrix < output_patterns_.size(); ++matrix) {
-      const size_t first = input_count_ + 3 * matrix;
-      KnownPattern::mark(output_patterns_[matrix], operands[first], operands[first + 1]);
     }
   });
 }
 
-void Kernel::launch_checked(std::span<const View> operands) const {
-  std::unique_ptr<Memory> workspace;
-  if (workspace_bytes_ > 0) workspace = device_->borrow_workspace(workspace_bytes_);
-  isobit_plugin_memory* const scratch = workspace ? workspace->raw() : nullptr;
-  boost::container::small_vector<isobit_binding, 8> bindings;
-  for (size_t index = 0; index < operands.size(); ++index) {
-    const Operand& operand = operands_[index];
-    const isobit_binding given = operands[index].binding();
-    bindings.push_back(operand.packing ? isobit_binding{scratch, operand.packed_offset} : given);
-    if (operand.packing && index < input_count_) {
-      operand.packing->launch(&given, &bindings.back(), scratch);
-    }
-  }
-  main_->launch(bindings.data(), bindings.data() + input_count_, scratch);
+void Kernel::note_writes(std::span<const View> operands) const {
   for (size_t index = input_count_; index < operands.size(); ++index) {
-    const isobit_binding given = operands[index].binding();
-    if (operands_[index].packing) {
-      operands_[index].packing->launch(&bindings[index], &given, scratch);
-    }
+    const Extent extent = operands_[index].extent;
+    const View& output = operands[index];
+    output.buffer->note_write(output.offset + extent.begin, output.offset + extent.end);
   }
-  if (workspace) device_->return_workspace(std::move(workspace));
 }
 
-std::vector<Layout> Kernel::output_layouts() const {
-  std::vector<Layout> layouts;
-  for (const Operand& output : std::span(operands_).subspan(input_count_)) {
-    layouts.push_back(output.layout);
+void Kernel::mark_patterns(std::span<const View> operands) const {
+  for (size_t matrix = 0; matrix < output_patterns_.size(); ++matrix) {
+    const size_t first = input_count_ + 3 * matrix;
+    KnownPattern::mark(output_patterns_[matrix], operands[first], operands[first + 1]);
   }
-  return layouts;
+}
+
+void Kernel::launch(std::span<const View> operands, size_t input_count) const {
+  check(operands, input_count);
+  if (!main_) return;
+  const Span span("launch", op_, device_->id());
+  in_context(op_, [&] {
+    const Bindings bindings = bindings_of(operands);
+    std::unique_ptr<Memory> workspace;
+    if (workspace_bytes_ > 0) workspace = device_->borrow_workspace(workspace_bytes_);
+    note_writes(operands);
+    start(bindings, workspace ? workspace->binding(0) : isobit_binding{}, nullptr);
+    if (workspace) device_->return_workspace(std::move(workspace));
+    mark_patterns(operands);
+  });
+}
+
+template <class Launch>
+void Kernel::for_each_launch(const Bindings& operands, isobit_binding workspace,
+                             isobit_plugin_queue* queue, const Launch& launch) const {
+  const auto step = [&](const PluginKernel& kernel, const isobit_binding* inputs,
+                        const isobit_binding* outputs, uint64_t scratch) {
+    launch(kernel, isobit_arguments{.size = sizeof(isobit_arguments),
+                                    .inputs = inputs,
+                                    .outputs = outputs,
+                                    .workspace = {workspace.memory, workspace.offset + scratch},
+                                    .queue = queue});
+  };
+  if (!packs_) return step(*main_, operands.data(), operands.data() + input_count_, 0);
+  Bindings packed = operands;
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const Operand& operand = operands_[index];
+    if (!operand.packing) continue;
+    packed[index] = {workspace.memory, workspace.offset + operand.packed_offset};
+    if (index < input_count_)
+      step(*operand.packing, &operands[index], &packed[index], packing_offset_);
+  }
+  step(*main_, packed.data(), packed.data() + input_count_, 0);
+  for (size_t index = input_count_; index < operands.size(); ++index) {
+    if (!operands_[index].packing) continue;
+    step(*operands_[index].packing, &packed[index], &operands[index], packing_offset_);
+  }
+}
+
+void Kernel::start(const Bindings& operands, isobit_binding workspace,
+                   isobit_plugin_queue* queue) const {
+  for_each_launch(operands, workspace, queue,
+                  [](const PluginKernel& kernel, const isobit_arguments& arguments) {
+                    kernel.launch(arguments);
+                  });
+}
+
+void Kernel::list_launches(const Bindings& operands, isobit_binding workspace,
+                           const Visit& visit) const {
+  for_each_launch(operands, workspace, nullptr, visit);
 }
 
 }  // namespace isobit::host

@@ -8,19 +8,13 @@
 
 #include "host/elf_check.hpp"
 #include "host/errors.hpp"
+#include "host/log.hpp"
 #include "host/thread_pool.hpp"
 
 namespace isobit::host {
 namespace {
 
 constexpr const char* entry_name = "isobit_plugin_entry";
-
-void log(uint32_t level, const char* message) {
-  const char* wanted = secure_getenv("ISOBIT_LOG");
-  if (wanted == nullptr || *wanted == '\0' || message == nullptr) return;
-  std::fprintf(stderr, "isobit: %s: %s\n", level == ISOBIT_LOG_WARNING ? "warning" : "info",
-               message);
-}
 
 const boost::dll::shared_library& open_for_good(const std::filesystem::path& path) {
   // Unloading would pull code from under the threads and exit handlers that it may have started.
@@ -64,7 +58,7 @@ const isobit_host& host_table() {
       .abi_major = ISOBIT_ABI_MAJOR,
       .abi_minor = ISOBIT_ABI_MINOR,
       .fail = record_failure,
-      .log = log,
+      .log = log_text,
       .parallel_for =
           [](uint32_t threads, uint64_t count, uint64_t scratch_bytes, isobit_task task,
              void* context) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <csignal>
 
 namespace isobit::host {
 namespace {
@@ -44,5 +45,23 @@ ThreadState& this_thread() {
 std::mutex& state_mutex() { return state; }
 std::recursive_mutex& loading_mutex() { return loading; }
 uint64_t fork_generation() { return generation.load(std::memory_order_relaxed); }
+
+std::thread start_thread(const char* name, std::function<void()> body) {
+  struct Mask {
+    Mask() {
+      sigset_t blocked;
+      sigfillset(&blocked);
+      for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
+      pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    }
+    ~Mask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+    sigset_t before{};
+  };
+  const Mask mask;
+  return std::thread([name, run = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    run();
+  });
+}
 
 }  // namespace isobit::host

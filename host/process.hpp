@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <thread>
 
 namespace isobit::host {
 
@@ -36,5 +38,8 @@ std::recursive_mutex& loading_mutex();
 
 // Differs between a process and its forked children.
 uint64_t fork_generation();
+
+// A thread that takes none of the application's signals.
+std::thread start_thread(const char* name, std::function<void()> body);
 
 }  // namespace isobit::host

@@ -1,5 +1,7 @@
 #include "host/run.hpp"
 
+#include "host/call_key.hpp"
+
 namespace isobit::host {
 namespace {
 
@@ -9,26 +11,12 @@ std::vector<Layout> layouts_of(std::span<const View> views) {
   return layouts;
 }
 
-std::shared_ptr<const Kernel> sparse_kernel(const std::shared_ptr<Device>& device, isobit_call call,
-                                            std::vector<View> operands, size_t output_count,
-                                            KnownPattern& known) {
-  const std::vector<Layout> inputs = layouts_of(operands);
-  in_context(call.op, [&] {
-    find_op(call.op).check_output_count(output_count);
-    for (const Layout& input : inputs) check_rank(input.rank);
+void add_outputs(const Kernel& kernel, Operands& operands, const MakeOutput& make_output) {
+  in_context(kernel.op(), [&] {
+    for (size_t index = 0; index < kernel.output_count(); ++index) {
+      operands.push_back(make_output(kernel.output_layout(index)));
+    }
   });
-  // A kernel that is kept beside a buffer must not hold that buffer, or belong to another device.
-  call.constant_inputs = 0;
-  const bool keeps = operands[1].buffer->device == device;
-  std::string key = KnownPattern::key_of(call, inputs);
-  std::shared_ptr<const Kernel> kernel = keeps ? known.kernel(key) : nullptr;
-  if (kernel) return kernel;
-  for (const Layout& output : infer(call, inputs, output_count, known.pattern().get())) {
-    operands.push_back({.layout = output});
-  }
-  kernel = std::make_shared<Kernel>(device, call, operands, inputs.size(), known.pattern());
-  if (keeps) known.keep(std::move(key), kernel);
-  return kernel;
 }
 
 }  // namespace
@@ -59,32 +47,56 @@ std::vector<Layout> infer(const isobit_call& call, std::span<const View> inputs,
   return infer(call, layouts_of(inputs), output_count, known ? known->pattern().get() : nullptr);
 }
 
-std::vector<View> run(const std::shared_ptr<Device>& device, const isobit_call& call,
-                      std::vector<View> inputs, size_t output_count) {
-  const std::shared_ptr<KnownPattern> known = pattern_of(call, inputs);
-  const std::shared_ptr<const Kernel> kept =
-      known ? sparse_kernel(device, call, inputs, output_count, *known) : nullptr;
-  const size_t input_count = inputs.size();
-  std::vector<View> operands = std::move(inputs);
+std::shared_ptr<const Kernel> complete_call(const std::shared_ptr<Device>& device,
+                                            const isobit_call& given, Operands& operands,
+                                            size_t output_count, const MakeOutput& make_output) {
+  const size_t input_count = operands.size();
+  const std::shared_ptr<KnownPattern> known = pattern_of(given, all_of(operands));
+  // A kernel that is kept must hold no buffer, and a sparse one is kept beside its pattern.
+  isobit_call call = given;
+  if (known) call.constant_inputs = 0;
+  const bool keeps = known ? operands[1].buffer->device == device
+                           : call.constant_inputs == 0 && !device->opening().is_layered;
+  const CallKey key(call, all_of(operands), output_count);
+  std::shared_ptr<const Kernel> kernel = !keeps  ? nullptr
+                                         : known ? known->kernel(key.text())
+                                                 : device->kernels().find(key.text());
+  if (kernel) {
+    add_outputs(*kernel, operands, make_output);
+    return kernel;
+  }
   // The outputs come first, so that one too large for the memory costs no preparation.
-  for (const Layout& output :
-       kept ? kept->output_layouts() : infer(call, layouts_of(operands), output_count)) {
-    operands.push_back(in_context(call.op, [&] { return View::allocate(device, output); }));
+  for (const Layout& output : infer(call, layouts_of(all_of(operands)), output_count,
+                                    known ? known->pattern().get() : nullptr)) {
+    operands.push_back(in_context(call.op, [&] { return make_output(output); }));
   }
-  if (kept) {
-    kept->launch(operands, input_count);
-  } else {
-    Kernel(device, call, operands, input_count).launch(operands, input_count);
-  }
-  return {operands.end() - static_cast<ptrdiff_t>(output_count), operands.end()};
+  const std::shared_ptr<Device> unowned(std::shared_ptr<void>(), device.get());
+  kernel = std::make_shared<Kernel>(known ? device : unowned, call, all_of(operands), input_count,
+                                    known ? known->pattern() : nullptr);
+  if (keeps && known) known->keep(std::string(key.text()), kernel);
+  if (keeps && !known) device->kernels().keep(key.text(), kernel);
+  return kernel;
+}
+
+void run(const std::shared_ptr<Device>& device, const isobit_call& call, Operands& operands,
+         size_t output_count) {
+  const size_t input_count = operands.size();
+  complete_call(device, call, operands, output_count, [&](const Layout& layout) {
+    return View::allocate(device, layout);
+  })->launch(all_of(operands), input_count);
+}
+
+View copy_of(const View& view) {
+  Operands operands{view};
+  run(view.buffer->device, {.size = sizeof(isobit_call), .op = "copy"}, operands, 1);
+  return operands.back();
 }
 
 View packed(const View& view) {
   check_bounds(view, check_layout(view.layout));
   // The rest of a last byte may hold another view's element.
   const bool whole_bytes = element_count(view.layout) * describe(view.layout.dtype).bits % 8 == 0;
-  if (is_contiguous(view.layout) && whole_bytes) return view;
-  return run(view.buffer->device, {.size = sizeof(isobit_call), .op = "copy"}, {view}, 1).front();
+  return is_contiguous(view.layout) && whole_bytes ? view : copy_of(view);
 }
 
 }  // namespace isobit::host

@@ -15,9 +15,19 @@ std::vector<Layout> infer(const isobit_call& call, std::span<const Layout> input
 std::vector<Layout> infer(const isobit_call& call, std::span<const View> inputs,
                           size_t output_count);
 
-// Makes the outputs and computes them.
-std::vector<View> run(const std::shared_ptr<Device>& device, const isobit_call& call,
-                      std::vector<View> inputs, size_t output_count);
+// Adds the outputs to `operands`, each from make_output(layout), and gives a kernel for them. That
+// may be one that is kept, and does not keep the device alive.
+using MakeOutput = std::function<View(const Layout&)>;
+std::shared_ptr<const Kernel> complete_call(const std::shared_ptr<Device>& device,
+                                            const isobit_call& call, Operands& operands,
+                                            size_t output_count, const MakeOutput& make_output);
+
+// Makes the outputs, adds them to `operands`, and computes them.
+void run(const std::shared_ptr<Device>& device, const isobit_call& call, Operands& operands,
+         size_t output_count);
+
+// In C order, on the same device.
+View copy_of(const View& view);
 
 // Checks the view. Returns it if it is in C order, or else such a copy on the same device.
 View packed(const View& view);

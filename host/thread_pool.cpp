@@ -4,14 +4,12 @@
 #include "host/thread_pool.hpp"
 
 #include <isobit/call.h>
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <csignal>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -110,23 +108,14 @@ class Pool {
 
  private:
   void grow(uint32_t wanted) {
-    if (workers_ >= wanted) return;
-    // The application's signals must go to its own threads.
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
     try {
-      for (; workers_ < wanted; ++workers_) std::thread([this] { serve(); }).detach();
+      for (; workers_ < wanted; ++workers_) start_thread("isobit", [this] { serve(); }).detach();
     } catch (const std::exception&) {
       // Fewer threads give the same bits.
     }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
   [[noreturn]] void serve() {
-    pthread_setname_np(pthread_self(), "isobit");
     std::unique_lock lock(mutex_);
     for (;;) {
       const auto found = std::ranges::find_if(loops_, &Loop::wants_worker);

@@ -116,6 +116,19 @@ View View::of(const isobit_tensor& tensor) {
   return {find_handle<Buffer>(tensor.buffer.handle), tensor.offset, tensor.layout};
 }
 
+Operands operands_of(const isobit_tensor* inputs, uint32_t input_count,
+                     const isobit_tensor* outputs, uint32_t output_count) {
+  Operands operands;
+  const HandleReader handles;
+  for (const auto tensors : {required_list(inputs, input_count, "inputs"),
+                             required_list(outputs, output_count, "outputs")}) {
+    for (const isobit_tensor& tensor : tensors) {
+      operands.push_back({handles.find<Buffer>(tensor.buffer.handle), tensor.offset, tensor.layout});
+    }
+  }
+  return operands;
+}
+
 View View::allocate(const std::shared_ptr<Device>& device, const Layout& contiguous) {
   return {std::make_shared<Buffer>(device, packed_bytes(contiguous)), 0, contiguous};
 }
@@ -144,17 +157,29 @@ void check_bounds(const View& view, Extent extent) {
     invalid("its offset {} is not a multiple of {}, the size of {}", offset,
             element_bytes(view.layout.dtype), dtype_name(view.layout.dtype));
   }
+  if (((view.buffer->origin().start + view.offset) & (element_bytes(view.layout.dtype) - 1)) != 0) {
+    invalid("its buffer's address {:#x} is not a multiple of {}, the size of {}",
+            view.buffer->origin().start, element_bytes(view.layout.dtype),
+            dtype_name(view.layout.dtype));
+  }
   if (offset + extent.begin < 0 || static_cast<uint64_t>(offset + extent.end) > size) {
     invalid("the view reaches from byte {} to byte {}, outside its buffer of {} bytes",
             offset + extent.begin, offset + extent.end, size);
   }
 }
 
+bool same_view(const View& a, const View& b) {
+  return distance(*a.buffer, *b.buffer) == static_cast<int64_t>(a.offset - b.offset) &&
+         same_layout(a.layout, b.layout);
+}
+
 bool overlap(const View& a, const View& b) {
-  if (a.buffer != b.buffer) return false;
+  const std::optional<int64_t> apart_buffers = distance(*a.buffer, *b.buffer);
+  if (!apart_buffers) return false;
   const Extent in_a = check_layout(a.layout);
   const Extent in_b = check_layout(b.layout);
-  const int64_t shift = static_cast<int64_t>(b.offset) - static_cast<int64_t>(a.offset);
+  const int64_t shift =
+      *apart_buffers + static_cast<int64_t>(b.offset) - static_cast<int64_t>(a.offset);
   if (in_a.end == 0 || in_b.end == 0) return false;
   if (in_a.end <= shift + in_b.begin || shift + in_b.end <= in_a.begin) return false;
   if (describe(a.layout.dtype).bits < 8 || describe(b.layout.dtype).bits < 8) return true;

@@ -3,10 +3,11 @@
 
 #include <isobit/tensor.h>
 
+#include <boost/container/small_vector.hpp>
 #include <isobit/cpp/layout.hpp>
 #include <memory>
 
-#include "host/device.hpp"
+#include "host/memory.hpp"
 
 namespace isobit::host {
 
@@ -35,8 +36,16 @@ struct View {
 
   // Gives the application a new handle of the buffer.
   [[nodiscard]] isobit_tensor publish() const;
-  [[nodiscard]] isobit_binding binding() const { return {buffer->memory.raw(), offset}; }
+  [[nodiscard]] isobit_binding binding() const { return buffer->memory.binding(offset); }
 };
+
+// The inputs, and then the outputs.
+using Operands = boost::container::small_vector<View, 6>;
+Operands operands_of(const isobit_tensor* inputs, uint32_t input_count,
+                     const isobit_tensor* outputs = nullptr, uint32_t output_count = 0);
+inline std::span<const View> all_of(const Operands& operands) {
+  return {operands.data(), operands.size()};
+}
 
 // As View::publish, for all of the views or, after a failure, for none.
 void publish(std::span<const View> views, std::span<isobit_tensor> tensors);
@@ -44,7 +53,10 @@ void publish(std::span<const View> views, std::span<isobit_tensor> tensors);
 // `extent` is that of the view's layout.
 void check_bounds(const View& view, Extent extent);
 
-// Whether two views that are in bounds share a byte. Also true if that is too hard to rule out.
+bool same_view(const View& a, const View& b);
+
+// Whether two views that are in bounds share a byte, also through two buffers on one memory. Also
+// true if that is too hard to rule out.
 bool overlap(const View& a, const View& b);
 
 }  // namespace isobit::host

@@ -16,6 +16,7 @@ programs = {
   'conformance': ['../conformance/tests/right_values_test.cpp', '../conformance/tests/sparse_test.cpp', '../conformance/tests/suite_test.cpp', '../plugins/cpu/tests/large_test.cpp', '../plugins/cpu/tests/tiers_test.cpp'],
   'functions': ['../api/tests/functions_test.cpp', '../api/tests/random_test.cpp', '../conformance/tests/functions_test.cpp'],
   'host': ['../host/tests/csr_input_test.cpp', '../host/tests/runtime_test.cpp', '../host/tests/solve_test.cpp', '../host/tests/sparse_test.cpp', '../host/tests/validation_test.cpp', '../host/tests/view_test.cpp'],
+  'runtime': ['../host/tests/graph_test.cpp', '../host/tests/native_test.cpp', '../host/tests/queue_test.cpp', '../host/tests/recovery_test.cpp'],
   'cpu': ['../plugins/cpu/tests/kernels_test.cpp'],
 }
 foreach name, sources : programs
@@ -55,5 +56,30 @@ if is_variable('ze_test_driver')
   )
   test_programs += program
   test('level_zero', program, depends: [ze_test_driver, spirv_modules])
+endif
+if 'opencl' in plugins
+  program = executable(
+    'opencl_test',
+    '../plugins/opencl/api.cpp',
+    '../plugins/opencl/tests/interop_test.cpp',
+    link_with: catch_main,
+    dependencies: [catch2, internal, isobit, opencl, threads],
+    override_options: quick_build,
+    build_by_default: false,
+  )
+  test_programs += program
+  test('opencl', program, depends: plugins['opencl'])
+endif
+# It needs a GPU, so test_cuda.py runs it.
+if 'cuda' in plugins
+  test_programs += executable(
+    'cuda_test',
+    '../plugins/cuda/driver.cpp',
+    '../plugins/cuda/tests/interop_test.cpp',
+    link_with: catch_main,
+    dependencies: [catch2, internal, isobit, cuda_headers, cuda_folder, dl, threads],
+    override_options: quick_build,
+    build_by_default: false,
+  )
 endif
 alias_target('test-programs', test_programs)

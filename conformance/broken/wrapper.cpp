@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
+#include <isobit/extensions/native.h>
 
 #include <isobit/plugin.hpp>
 
@@ -77,6 +78,8 @@ const void* extension(const char* name, uint32_t version) {
         return chosen.declares.size != 0 && applies(op, dtype, ISOBIT_FAST) ? &chosen.declares
                                                                             : nullptr;
       }};
+  // Its devices and their memory are the CPU plugin's own.
+  if (name == std::string_view(ISOBIT_NATIVE_EXTENSION)) return cpu->extension(name, version);
   return name == std::string_view(ISOBIT_BOUNDS_EXTENSION) && version == ISOBIT_BOUNDS_VERSION
              ? &bounds
              : nullptr;

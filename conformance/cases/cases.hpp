@@ -41,6 +41,12 @@ enum class Property : uint8_t {
   out_of_memory,
   transfers,
   lifetimes,
+  queues,
+  graphs,
+  native,
+  native_context,
+  routines,
+  reset,
 };
 
 inline constexpr std::array<uint32_t, 4> thread_counts{1, 2, 4, 8};

@@ -27,7 +27,15 @@ constexpr PropertyCase of_the_abi[] = {{"abi-older-structs", Property::older_str
                                        {"abi-absent-extension", Property::absent_extension, true},
                                        {"abi-out-of-memory", Property::out_of_memory, true},
                                        {"abi-transfers", Property::transfers, true},
-                                       {"abi-lifetimes", Property::lifetimes, true}};
+                                       {"abi-lifetimes", Property::lifetimes, true},
+                                       {"queues", Property::queues, true},
+                                       {"graphs", Property::graphs, true},
+                                       {"native-handles", Property::native, true}};
+
+// These do not depend on the op either. Routines promise no bits, so they have only a fast case.
+constexpr PropertyCase of_the_device[] = {{"native-context", Property::native_context, true},
+                                          {"routines", Property::routines, true},
+                                          {"reset", Property::reset, true}};
 
 }  // namespace
 
@@ -37,6 +45,7 @@ void CaseList::add_properties(const MakeSample& make, const Wanted& wanted) {
     for (const PropertyCase& row : rows) {
       for (const isobit_mode mode : {ISOBIT_EXACT, ISOBIT_FAST}) {
         if (mode == ISOBIT_FAST && !row.holds_in_fast_mode) continue;
+        if (mode == ISOBIT_EXACT && row.property == Property::routines) continue;
         if (wanted && !wanted(row.property, mode)) continue;
         const bool flushing = std::string_view(row.label) == "flush-to-zero";
         Case& added = make(row.label, flushing              ? subnormal
@@ -56,6 +65,7 @@ void CaseList::add_properties(const MakeSample& make, const Wanted& wanted) {
   const std::span dtypes(op_.dtypes, op_.dtype_count);
   if (dtype_ == (std::ranges::count(dtypes, ISOBIT_F32) > 0 ? ISOBIT_F32 : dtypes[0]))
     add_all(of_the_abi);
+  if (dtype_ == ISOBIT_F32 && std::string_view(op_.name) == "add") add_all(of_the_device);
 }
 
 void CaseList::add_sweeps(const std::string& prefix, Dtype target) {

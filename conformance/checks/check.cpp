@@ -96,6 +96,8 @@ Outcome check_case(Monitor& monitor, const Case& test, uint64_t seed,
     outcome.status = Status::failed;
     outcome.message = violation.what();
     outcome.mismatch = violation.mismatch;
+  } catch (const Absent& absent) {
+    outcome = {.status = Status::skipped, .message = absent.what()};
   } catch (const Error& error) {
     const bool unsupported = error.status() == ISOBIT_UNSUPPORTED;
     outcome = {.status = unsupported ? Status::unsupported : Status::failed,

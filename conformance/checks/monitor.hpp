@@ -22,6 +22,11 @@ class Monitor {
   Monitor& operator=(const Monitor&) = delete;
 
   [[nodiscard]] const Device& device() const { return *device_; }
+  // The same device with no layer, and so with all of its extensions.
+  const Device& plain_device() {
+    if (!plain_) plain_ = open(device().id(), options_);
+    return *plain_;
+  }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const isobit_plugin_info& plugin() const { return *plugin_; }
   [[nodiscard]] const isobit_plugin& table() const { return table_; }
@@ -63,6 +68,7 @@ class Monitor {
   isobit_plugin_device* raw_ = nullptr;
   std::mutex mutex_;
   std::string violation_;
+  std::optional<Device> plain_;
   std::optional<Device> device_;  // Last, since closing it uses the rest.
 };
 

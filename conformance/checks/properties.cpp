@@ -233,6 +233,7 @@ void check_refusals(Trial& trial) {
       throw Violation(
           fmt::format("the first wrong element is at {} but the error is: {}", element, message));
     }
+    if (mended == 0) check_late_failure(trial, wrong, *failure);
   }
   trial.expect_same(trial.operands.run(trial.kernel), "after a launch that failed");
 }
@@ -243,6 +244,7 @@ void check_pivots(Trial& trial) {
   const Array& good = trial.sample.call.inputs[2];
   Sample wrong = trial.sample_of(trial.test.make_raw_call(trial.seed));
   if (wrong.answer.refused.empty()) throw Error(ISOBIT_INTERNAL, "no pivot of this case fails");
+  bool is_first = true;
   while (!wrong.answer.refused.empty()) {
     const int64_t row = wrong.answer.refused[0];
     const std::string fact = fmt::format("the lowest failing pivot is at index {}, but", row);
@@ -254,6 +256,8 @@ void check_pivots(Trial& trial) {
     }
     if (!names_index(failure->what(), row))
       throw Violation(fact + " the error is: " + failure->what());
+    if (std::exchange(is_first, false) && !trial.first.empty())
+      check_late_failure(trial, wrong, *failure);
     Array& values = wrong.call.inputs[2];
     const auto mended = static_cast<int64_t>(wrong.call.inputs[0].bits(row + 1)) * values.width;
     // No values mend an absent pivot.
@@ -286,7 +290,13 @@ void check_property(Trial& trial) {
       {Property::absent_extension, check_absent_extension},
       {Property::out_of_memory, check_out_of_memory},
       {Property::transfers, check_transfers},
-      {Property::lifetimes, check_lifetimes}};
+      {Property::lifetimes, check_lifetimes},
+      {Property::queues, check_queues},
+      {Property::graphs, check_graphs},
+      {Property::native, check_native},
+      {Property::native_context, check_native_context},
+      {Property::routines, check_routines},
+      {Property::reset, check_reset}};
   if (trial.test.property == Property::none) return;
   for (const auto& [property, holds] : checks) {
     if (property == trial.test.property) return holds(trial);

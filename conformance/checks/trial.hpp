@@ -16,6 +16,11 @@ struct Violation : std::runtime_error {
   std::optional<Mismatch> mismatch;
 };
 
+// Thrown when a case needs an extension that the plugin is free to lack.
+struct Absent : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // Inputs, with the oracle's answer.
 struct Sample {
   Sample(Call given, Answer right);
@@ -92,6 +97,16 @@ void check_absent_extension(Trial& trial);
 void check_out_of_memory(Trial& trial);
 void check_transfers(Trial& trial);
 void check_lifetimes(Trial& trial);
+
+// Those of runtime.cpp and routines.cpp.
+void check_queues(Trial& trial);
+void check_graphs(Trial& trial);
+void check_native(Trial& trial);
+void check_native_context(Trial& trial);
+void check_routines(Trial& trial);
+void check_reset(Trial& trial);
+// A launch that fails on these inputs must do so on a queue and in a graph too.
+void check_late_failure(Trial& trial, const Sample& wrong, const Error& expected);
 
 inline Detail detail_for(isobit_mode mode, bool is_declared) {
   return mode == ISOBIT_EXACT ? Detail::bits : is_declared ? Detail::terms : Detail::bound;

@@ -1,22 +1,9 @@
 #include <isobit/call.h>
 
-#include <boost/container/small_vector.hpp>
-
+#include "host/graphs/graph.hpp"
 #include "host/run.hpp"
 
 using namespace isobit::host;
-
-namespace {
-
-std::vector<View> views_of(const isobit_tensor* inputs, uint32_t count) {
-  std::vector<View> views;
-  for (const isobit_tensor& input : required_list(inputs, count, "inputs")) {
-    views.push_back(View::of(input));
-  }
-  return views;
-}
-
-}  // namespace
 
 isobit_status isobit_infer(const isobit_call* call, const isobit_layout* inputs,
                            uint32_t input_count, isobit_layout* outputs, uint32_t output_count) {
@@ -33,7 +20,8 @@ isobit_status isobit_infer_from_tensors(const isobit_call* call, const isobit_te
                                         uint32_t output_count) {
   return guarded([&] {
     required(outputs, "outputs");
-    std::ranges::copy(infer(read_call(call), views_of(inputs, input_count), output_count), outputs);
+    std::ranges::copy(
+        infer(read_call(call), all_of(operands_of(inputs, input_count)), output_count), outputs);
   });
 }
 
@@ -41,10 +29,14 @@ isobit_status isobit_run(isobit_device device, const isobit_call* call, const is
                          uint32_t input_count, isobit_tensor* outputs, uint32_t output_count) {
   return guarded([&] {
     required(outputs, "outputs");
-    std::vector<View> views = views_of(inputs, input_count);
-    publish(
-        run(find_handle<Device>(device.handle), read_call(call), std::move(views), output_count),
-        {outputs, output_count});
+    Operands operands = operands_of(inputs, input_count);
+    const auto found = find_handle<Device>(device.handle);
+    if (const std::shared_ptr<Graph> graph = Graph::recording(all_of(operands))) {
+      found->require_same(*graph->device(), "the graph", "the call");
+      return graph->run(read_call(call), operands, {outputs, output_count});
+    }
+    run(found, read_call(call), operands, output_count);
+    publish(all_of(operands).last(output_count), {outputs, output_count});
   });
 }
 
@@ -75,12 +67,12 @@ isobit_status isobit_prepare(isobit_device device, const isobit_call* call,
 isobit_status isobit_launch(isobit_kernel kernel, const isobit_tensor* inputs, uint32_t input_count,
                             const isobit_tensor* outputs, uint32_t output_count) {
   return guarded([&] {
-    boost::container::small_vector<View, 8> operands;
-    for (const auto tensors : {required_list(inputs, input_count, "inputs"),
-                               required_list(outputs, output_count, "outputs")}) {
-      for (const isobit_tensor& tensor : tensors) operands.push_back(View::of(tensor));
+    const Operands operands = operands_of(inputs, input_count, outputs, output_count);
+    const auto found = find_handle<Kernel>(kernel.handle);
+    if (const std::shared_ptr<Graph> graph = Graph::recording(all_of(operands))) {
+      return graph->launch(found, all_of(operands), input_count);
     }
-    find_handle<Kernel>(kernel.handle)->launch({operands.data(), operands.size()}, input_count);
+    found->launch(all_of(operands), input_count);
   });
 }
 

@@ -1,6 +1,8 @@
-#include "host/device.hpp"
-
 #include <isobit/device.h>
+#include <isobit/native.h>
+
+#include "host/memory.hpp"
+#include "host/opening.hpp"
 
 using namespace isobit::host;
 
@@ -26,7 +28,7 @@ isobit_status isobit_open(const char* id, const isobit_option* options, uint32_t
   return guarded([&] {
     isobit_device& result = required(device, "device");
     result = {
-        add_handle(Device::open(required_text(id, "id"), read_options(options, option_count)))};
+        add_handle(open_device(required_text(id, "id"), read_options(options, option_count)))};
   });
 }
 
@@ -35,10 +37,24 @@ isobit_status isobit_open_layered(const char* id, const isobit_option* options,
                                   isobit_device* device) {
   return guarded([&] {
     isobit_device& result = required(device, "device");
-    result = {add_handle(Device::open_layered(required_text(id, "id"),
-                                              read_options(options, option_count),
-                                              required(layer, "layer"), context))};
+    result = {add_handle(open_layered(required_text(id, "id"), read_options(options, option_count),
+                                      required(layer, "layer"), context))};
   });
+}
+
+isobit_status isobit_open_native(const char* plugin, void* context, void* native_device,
+                                 const isobit_option* options, uint32_t option_count,
+                                 isobit_device* device) {
+  return guarded([&] {
+    isobit_device& result = required(device, "device");
+    if (context == nullptr) invalid("context is NULL");
+    result = {add_handle(open_native(required_text(plugin, "plugin"), context, native_device,
+                                     read_options(options, option_count)))};
+  });
+}
+
+isobit_status isobit_reset(isobit_device device) {
+  return guarded([&] { reset_device(device.handle); });
 }
 
 isobit_status isobit_close(isobit_device device) {
@@ -69,7 +85,8 @@ isobit_status isobit_write(isobit_buffer buffer, uint64_t offset, const void* so
                            uint64_t bytes) {
   return guarded([&] {
     const std::shared_ptr<Buffer> found = find_handle<Buffer>(buffer.handle);
-    found->marks.drop(offset, offset + bytes);
+    found->memory.check_range(offset, bytes);
+    found->note_write(offset, offset + bytes);
     found->memory.write(offset, source, bytes);
   });
 }

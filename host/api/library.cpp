@@ -1,6 +1,7 @@
 #include <isobit/library.h>
 
 #include "host/errors.hpp"
+#include "host/log.hpp"
 #include "host/process.hpp"
 #include "host/thread_pool.hpp"
 
@@ -21,4 +22,8 @@ void isobit_count_tasks(uint64_t* all, uint64_t* on_workers) {
     if (all != nullptr) *all = this_thread().tasks;
     if (on_workers != nullptr) *on_workers = this_thread().tasks_on_workers;
   });
+}
+
+void isobit_set_logger(isobit_logger logger, uint32_t level, void* context) {
+  set_logger(logger, level, context);
 }

@@ -98,6 +98,10 @@ Csr read_matrix(const isobit_csr* given) {
     invalid("the matrix is {}x{}, but must be square", rows, matrix.column_count);
   }
   matrix.values = packed(matrix.values);
+  // A pattern that the application can write to would be read again at every step.
+  for (View* indices : {&matrix.offsets, &matrix.columns}) {
+    if (indices->buffer->is_shared()) *indices = copy_of(*indices);
+  }
   return matrix;
 }
 
@@ -108,6 +112,8 @@ class Solver {
 
   Solver(const isobit_csr* matrix, const isobit_solve_options* options)
       : Solver(read_matrix(matrix), options) {}
+
+  [[nodiscard]] const Device* handle_owner() const { return device_.get(); }
 
   void update(const isobit_tensor* given) {
     const Claim claim(busy_);

@@ -37,9 +37,11 @@ void write_scalar(const View& view, double value) {
 
 }  // namespace
 
-View Place::run(const char* op, std::vector<View> inputs) const {
+View Place::run(const char* op, const std::vector<View>& inputs) const {
   const isobit_call call{.size = sizeof call, .op = op, .threads = threads};
-  return host::run(device, call, std::move(inputs), 1).front();
+  Operands operands(inputs.begin(), inputs.end());
+  host::run(device, call, operands, 1);
+  return operands.back();
 }
 
 View Place::allocate(Dtype dtype, const Shape& shape) const {

@@ -14,7 +14,7 @@ struct Place {
   uint32_t threads = 0;
 
   // For work that is done once.
-  [[nodiscard]] View run(const char* op, std::vector<View> inputs) const;
+  [[nodiscard]] View run(const char* op, const std::vector<View>& inputs) const;
   [[nodiscard]] View allocate(Dtype dtype, const Shape& shape) const;
   // Of f64 or f32, to which the value is rounded.
   [[nodiscard]] View scalar(Dtype dtype, double value) const;

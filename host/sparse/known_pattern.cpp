@@ -27,19 +27,33 @@ void add_mark(const View& view, const std::shared_ptr<KnownPattern>& known, bool
                           view.offset + extent.end, known, owns ? known : nullptr});
 }
 
-}  // namespace
-
-std::shared_ptr<KnownPattern> KnownPattern::of(const View& offsets, const View& columns) {
+std::shared_ptr<KnownPattern> marked_on(const View& offsets, const View& columns) {
   std::shared_ptr<KnownPattern> known =
       columns.buffer->marks.with_columns(columns.offset, columns.layout);
-  if (known && offsets.buffer->marks.hold_offsets(known, offsets.offset, offsets.layout)) {
-    return known;
-  }
+  const bool is_whole =
+      known && offsets.buffer->marks.hold_offsets(known, offsets.offset, offsets.layout);
+  return is_whole ? known : nullptr;
+}
+
+bool is_shared(const View& offsets, const View& columns) {
+  return offsets.buffer->is_shared() || columns.buffer->is_shared();
+}
+
+}  // namespace
+
+bool KnownPattern::is_trusted(const View& offsets, const View& columns) {
+  return !is_shared(offsets, columns) && marked_on(offsets, columns);
+}
+
+std::shared_ptr<KnownPattern> KnownPattern::of(const View& offsets, const View& columns) {
+  std::shared_ptr<KnownPattern> known = marked_on(offsets, columns);
+  if (known && !is_shared(offsets, columns)) return known;
   in_context("offsets", [&] { check_bounds(offsets, check_layout(offsets.layout)); });
   in_context("columns", [&] { check_bounds(columns, check_layout(columns.layout)); });
   check_csr_layouts(offsets.layout, columns.layout, nullptr);
-  known = std::make_shared<KnownPattern>(
-      std::make_shared<const Pattern>(read_indices(offsets), read_indices(columns)));
+  auto read = std::make_shared<const Pattern>(read_indices(offsets), read_indices(columns));
+  if (known && known->pattern()->equals(*read)) return known;
+  known = std::make_shared<KnownPattern>(std::move(read));
   mark(known, offsets, columns);
   return known;
 }
@@ -50,7 +64,7 @@ void KnownPattern::mark(const std::shared_ptr<KnownPattern>& known, const View& 
   add_mark(offsets, known, false);
 }
 
-std::shared_ptr<const Kernel> KnownPattern::kernel(const std::string& key) {
+std::shared_ptr<const Kernel> KnownPattern::kernel(std::string_view key) {
   const std::lock_guard lock(state_mutex());
   const auto found = std::ranges::find(kernels_, key, &Kept::first);
   if (found == kernels_.end()) return nullptr;
@@ -67,24 +81,6 @@ void KnownPattern::keep(std::string key, std::shared_ptr<const Kernel> kernel) {
     kernels_.pop_back();
   }
   kernels_.emplace(kernels_.begin(), std::move(key), std::move(kernel));
-}
-
-std::string KnownPattern::key_of(const isobit_call& call, std::span<const Layout> inputs) {
-  std::string key =
-      fmt::format("{} {} {} {} {}", call.op, call.mode, call.out_dtype, call.threads, call.chunk);
-  for (const Layout& input : inputs) {
-    key += fmt::format(" {}[{}][{}]", input.dtype, fmt::join(shape_of(input), ","),
-                       fmt::join(std::span(input.strides, input.rank), ","));
-  }
-  for (const isobit_attribute& attribute : std::span(call.attributes, call.attribute_count)) {
-    key += fmt::format(" {}:{}:{}=", attribute.name, attribute.type, attribute.count);
-    // No sparse op takes another type.
-    const bool is_number =
-        attribute.type >= ISOBIT_ATTRIBUTE_FLAG && attribute.type <= ISOBIT_ATTRIBUTE_REALS;
-    if (!is_number || attribute.count == 0) continue;
-    key.append(static_cast<const char*>(attribute.values), attribute.count * sizeof(int64_t));
-  }
-  return key;
 }
 
 }  // namespace isobit::host

@@ -16,8 +16,11 @@ class KnownPattern {
  public:
   explicit KnownPattern(std::shared_ptr<const Pattern> pattern) : pattern_(std::move(pattern)) {}
 
-  // Reads and checks the views, unless they are known. They are on one device.
+  // Reads and checks the views, unless they are known and only isobit can write to them.
+  // They are on one device.
   static std::shared_ptr<KnownPattern> of(const View& offsets, const View& columns);
+  // Whether that would read nothing.
+  static bool is_trusted(const View& offsets, const View& columns);
   // Notes that the views hold this pattern, until they are written.
   static void mark(const std::shared_ptr<KnownPattern>& known, const View& offsets,
                    const View& columns);
@@ -25,10 +28,9 @@ class KnownPattern {
   [[nodiscard]] const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
 
   // The last few kernels are kept, so that a call that is run again analyses nothing. NULL if there
-  // is none for this call and these inputs' layouts.
-  [[nodiscard]] std::shared_ptr<const Kernel> kernel(const std::string& key);
+  // is none with this key, which is a CallKey's.
+  [[nodiscard]] std::shared_ptr<const Kernel> kernel(std::string_view key);
   void keep(std::string key, std::shared_ptr<const Kernel> kernel);
-  static std::string key_of(const isobit_call& call, std::span<const Layout> inputs);
 
  private:
   using Kept = std::pair<std::string, std::shared_ptr<const Kernel>>;

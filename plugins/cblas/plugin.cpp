@@ -64,5 +64,5 @@ struct Backend {
 }  // namespace isobit::cblas
 
 const isobit_plugin* isobit_plugin_entry(const isobit_host* host) {
-  return isobit::plugin::table<isobit::cblas::Backend>(host);
+  return isobit::plugin::table<isobit::cblas::Backend, isobit::plugin::Native>(host);
 }

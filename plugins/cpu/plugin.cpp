@@ -92,5 +92,5 @@ struct Backend {
 }  // namespace isobit::cpu
 
 const isobit_plugin* isobit_plugin_entry(const isobit_host* host) {
-  return isobit::plugin::table<isobit::cpu::Backend>(host);
+  return isobit::plugin::table<isobit::cpu::Backend, isobit::plugin::Native>(host);
 }

@@ -15,6 +15,7 @@ struct Functions {
   ISOBIT_IMPORT(cublasCreate);
   ISOBIT_IMPORT(cublasDestroy);
   ISOBIT_IMPORT(cublasSetStream);
+  ISOBIT_IMPORT(cublasSetWorkspace);
   ISOBIT_IMPORT(cublasSetMathMode);
   ISOBIT_IMPORT(cublasGetStatusString);
   ISOBIT_IMPORT(cublasGemmStridedBatchedEx_64);
@@ -52,12 +53,11 @@ cublasComputeType_t compute_type(Dtype dtype) {
 
 }  // namespace
 
-Cublas::Cublas(const Context& context) {
+Cublas::Cublas() {
   may_emulate();
   check(functions().cublasCreate(&handle_), "start");
   watch_for_exit();
   try {
-    check(functions().cublasSetStream(handle_, context.stream()), "take a stream");
     check(functions().cublasSetMathMode(handle_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
           "set its mode");
   } catch (...) {
@@ -71,7 +71,8 @@ Cublas::~Cublas() {
 }
 
 // cuBLAS is column-major, so it computes the transpose: b times a.
-void Cublas::enqueue(const Gemm& gemm, const void* a, const void* b, void* output) const {
+void Cublas::enqueue(const Lane& lane, const Gemm& gemm, const void* a, const void* b,
+                     void* output) const {
   static constexpr std::array<double, 2> wide_scales{1, 0};
   static constexpr std::array<float, 2> single_scales{1, 0};
   static constexpr std::array<int32_t, 2> whole_scales{1, 0};
@@ -84,6 +85,10 @@ void Cublas::enqueue(const Gemm& gemm, const void* a, const void* b, void* outpu
     return operand.layout.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
   };
   const cudaDataType_t type = cuda_type(gemm.dtype);
+  void* const scratch = lane.scratch->get();
+  const std::lock_guard lock(mutex_);
+  check(functions().cublasSetStream(handle_, lane.stream), "take a stream");
+  check(functions().cublasSetWorkspace(handle_, scratch, VendorScratch::bytes), "take a workspace");
   check(functions().cublasGemmStridedBatchedEx_64(
             handle_, operation(gemm.b), operation(gemm.a), gemm.columns, gemm.rows, gemm.terms,
             scale(0), b, type, gemm.b.layout.leading, gemm.b.batch_stride, a, type,

@@ -3,9 +3,7 @@
 
 #include <cublas_v2.h>
 
-#include <optional>
-
-#include "plugins/cuda/driver.hpp"
+#include "plugins/cuda/context.hpp"
 
 namespace isobit::cuda {
 
@@ -29,15 +27,17 @@ struct Gemm {
 class Cublas {
  public:
   // Throws ISOBIT_UNSUPPORTED if the library is absent.
-  explicit Cublas(const Context& context);
+  Cublas();
   Cublas(const Cublas&) = delete;
   Cublas& operator=(const Cublas&) = delete;
   ~Cublas();
 
-  void enqueue(const Gemm& gemm, const void* a, const void* b, void* output) const;
+  void enqueue(const Lane& lane, const Gemm& gemm, const void* a, const void* b,
+               void* output) const;
 
  private:
   cublasHandle_t handle_ = nullptr;
+  mutable std::mutex mutex_;  // The handle has one stream at a time.
 };
 
 }  // namespace isobit::cuda

@@ -107,12 +107,9 @@ bool keeps_the_bound(const Descriptor& configuration, Dtype dtype) {
 
 }  // namespace
 
-Cudnn::Cudnn(const Context& context) {
+Cudnn::Cudnn() {
   check(functions().cudnnCreate(&handle_));
   watch_for_exit();
-  const cudnnStatus_t status = functions().cudnnSetStream(handle_, context.stream());
-  if (status != CUDNN_STATUS_SUCCESS) functions().cudnnDestroy(handle_);
-  check(status);
 }
 
 Cudnn::~Cudnn() {
@@ -200,6 +197,7 @@ struct Convolution::Descriptors {
 Convolution::Convolution(const Cudnn& cudnn, const plugin::Request& request, Dtype out_dtype,
                          uint64_t most_workspace)
     : cudnn_(cudnn), descriptors_(std::make_unique<Descriptors>()) {
+  const auto lock = cudnn.lock();
   const Descriptor& graph = descriptors_->graph(cudnn.handle(), request, out_dtype);
   for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
     for (const Descriptor* configuration : descriptors_->configurations(graph, mode)) {
@@ -220,7 +218,7 @@ uint64_t Convolution::workspace_bytes() const {
   return static_cast<uint64_t>(descriptors_->workspace_bytes);
 }
 
-void Convolution::enqueue(void* x, void* w, void* output, void* workspace) const {
+void Convolution::enqueue(CUstream stream, void* x, void* w, void* output, void* workspace) const {
   const std::array pointers{x, w, output};
   Descriptor arguments(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);
   arguments
@@ -229,6 +227,8 @@ void Convolution::enqueue(void* x, void* w, void* output, void* workspace) const
       .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, tensor_ids)
       .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
       .finalize();
+  const auto lock = cudnn_.lock();
+  check(functions().cudnnSetStream(cudnn_.handle(), stream), ISOBIT_INTERNAL);
   check(
       functions().cudnnBackendExecute(cudnn_.handle(), descriptors_->plan->raw(), arguments.raw()),
       ISOBIT_INTERNAL);

@@ -5,22 +5,25 @@
 
 #include <memory>
 
-#include "plugins/cuda/driver.hpp"
+#include "plugins/cuda/context.hpp"
 
 namespace isobit::cuda {
 
 class Cudnn {
  public:
   // Throws ISOBIT_UNSUPPORTED if the library is absent.
-  explicit Cudnn(const Context& context);
+  Cudnn();
   Cudnn(const Cudnn&) = delete;
   Cudnn& operator=(const Cudnn&) = delete;
   ~Cudnn();
 
+  // The handle serves one thread, and one stream, at a time.
+  [[nodiscard]] std::unique_lock<std::mutex> lock() const { return std::unique_lock(mutex_); }
   [[nodiscard]] cudnnHandle_t handle() const { return handle_; }
 
  private:
   cudnnHandle_t handle_ = nullptr;
+  mutable std::mutex mutex_;
 };
 
 // A conv2d without its bias, into an output of `out_dtype` in C order.
@@ -37,7 +40,7 @@ class Convolution {
   static constexpr uint64_t alignment = 16;
 
   [[nodiscard]] uint64_t workspace_bytes() const;
-  void enqueue(void* x, void* w, void* output, void* workspace) const;
+  void enqueue(CUstream stream, void* x, void* w, void* output, void* workspace) const;
 
  private:
   struct Descriptors;

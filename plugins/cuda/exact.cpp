@@ -1,12 +1,14 @@
 #include <functional>
 
 #include "plugins/cuda/kernels.hpp"
+#include "plugins/cuda/stream.hpp"
 
 namespace isobit::cuda {
 namespace {
 
-// The memory of a step that cuBLAS takes.
+// Where a step that cuBLAS takes runs, and its memory.
 struct PanelMemory {
+  const Lane& lane;
   std::byte* rows;
   std::byte* columns;
   std::byte* workspace;
@@ -31,8 +33,9 @@ Gemm panel_gemm(const Panel& panel, Dtype dtype, Dtype out_dtype) {
 }
 
 void multiply_wide(const Cublas& cublas, const Panel& panel, PanelMemory memory) {
-  cublas.enqueue(panel_gemm(panel, ISOBIT_F64, ISOBIT_F64), memory.rows + panel.rows.wide,
-                 memory.columns + panel.columns.wide, memory.workspace + panel.sums);
+  cublas.enqueue(memory.lane, panel_gemm(panel, ISOBIT_F64, ISOBIT_F64),
+                 memory.rows + panel.rows.wide, memory.columns + panel.columns.wide,
+                 memory.workspace + panel.sums);
 }
 
 void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters,
@@ -59,7 +62,8 @@ void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters
     const int64_t first = segment * MOST_RESIDUE_TERMS;
     gemm.terms = std::min<int64_t>(panel.padded_terms - first, MOST_RESIDUE_TERMS);
     for (int64_t modulus = 0; modulus < moduli; modulus += at_once) {
-      cublas.enqueue(gemm, memory.rows + panel.rows.residues + modulus * a_plane + first,
+      cublas.enqueue(memory.lane, gemm,
+                     memory.rows + panel.rows.residues + modulus * a_plane + first,
                      memory.columns + panel.columns.residues + modulus * b_plane + first,
                      memory.workspace + panel.sums + (segment * moduli + modulus) * sums_plane);
     }
@@ -85,10 +89,11 @@ class ExactKernel final : public Kernel {
     plan_.prepare(constants);
   }
   [[nodiscard]] uint64_t workspace_bytes() const override { return plan_.workspace_bytes(); }
-  void enqueue(const isobit_arguments& arguments) const override { plan_.enqueue(arguments); }
-  void raise_fault(const isobit_arguments& arguments) const override {
-    plan_.raise_fault(arguments);
+  void enqueue(const Lane& lane, const isobit_arguments& arguments) const override {
+    plan_.enqueue(lane, arguments);
   }
+  [[nodiscard]] bool leaves_record() const noexcept override { return plan_.may_fail(); }
+  void read_record(isobit_binding workspace) const override { plan_.raise_fault(workspace); }
 
  private:
   LoadedPlan plan_;
@@ -99,7 +104,8 @@ class ExactKernel final : public Kernel {
 LoadedPlan::LoadedPlan(Resources& resources, gpu::Plan plan)
     : resources_(resources), plan_(std::move(plan)) {
   for (gpu::Step& step : plan_.steps) {
-    const bool replaced = is_product(step) && resources.cublas() != nullptr;
+    if (is_product(step)) cublas_ = resources.cublas();
+    const bool replaced = is_product(step) && cublas_ != nullptr;
     functions_.push_back(replaced ? nullptr
                                   : resources.context().function(step.module, step.kernel));
     step.overlaps = step.overlaps && can_overlap(functions_.back());
@@ -110,11 +116,14 @@ void LoadedPlan::prepare(const isobit_binding* constants) {
   if (plan_.preparing_steps == 0) return;
   plan_.kept_memory = resources_.context().allocate_kept(plan_.kept_bytes);
   const isobit_binding unused{plan_.kept_memory.get(), 0};
-  enqueue({.inputs = constants, .outputs = &unused, .workspace = unused}, 0, plan_.preparing_steps);
-  resources_.context().wait();
+  resources_.context().run([&](const Lane& lane) {
+    enqueue(lane, {.inputs = constants, .outputs = &unused, .workspace = unused}, 0,
+            plan_.preparing_steps);
+  });
 }
 
-void LoadedPlan::enqueue(const isobit_arguments& arguments, size_t begin, size_t end) const {
+void LoadedPlan::enqueue(const Lane& lane, const isobit_arguments& arguments, size_t begin,
+                         size_t end) const {
   gpu::Bindings bindings{};
   std::array<void*, 2 + 2 * std::tuple_size_v<gpu::Bindings>> values{};
   for (size_t index = 0; index < bindings.size(); ++index) {
@@ -127,13 +136,12 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments, size_t begin, size_t
     if (functions_[index] == nullptr) {
       // One call does the work of all the launches that the step was split into.
       if (step.first_group != 0) continue;
-      const PanelMemory memory{pointer_of(bindings[0]), pointer_of(bindings[1]),
+      const PanelMemory memory{lane, pointer_of(bindings[0]), pointer_of(bindings[1]),
                                pointer_of(bindings.back())};
       if (const auto* residues = std::get_if<ResidueParameters>(&step.parameters)) {
-        multiply_residues(*resources_.cublas(), *residues, memory);
+        multiply_residues(*cublas_, *residues, memory);
       } else {
-        multiply_wide(*resources_.cublas(), std::get<ProductParameters>(step.parameters).panel,
-                      memory);
+        multiply_wide(*cublas_, std::get<ProductParameters>(step.parameters).panel, memory);
       }
       continue;
     }
@@ -147,7 +155,7 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments, size_t begin, size_t
                               .blockDimX = static_cast<unsigned>(resources_.limits().group_size),
                               .blockDimY = 1,
                               .blockDimZ = 1,
-                              .hStream = resources_.context().stream(),
+                              .hStream = lane.stream,
                               .attrs = &overlap,
                               .numAttrs = step.overlaps ? 1U : 0U};
     check(driver().cuLaunchKernelEx(&grid, functions_[index], values.data(), nullptr),
@@ -155,8 +163,18 @@ void LoadedPlan::enqueue(const isobit_arguments& arguments, size_t begin, size_t
   }
 }
 
-void LoadedPlan::raise_fault(const isobit_arguments& arguments) const {
-  plan_.raise_fault(arguments, std::bind_front(&Context::read, &resources_.context()));
+void LoadedPlan::raise_fault(isobit_binding workspace) const {
+  plan_.raise_fault({.workspace = workspace},
+                    std::bind_front(&Context::read, &resources_.context()));
+}
+
+void Kernel::launch(const isobit_arguments& arguments) const {
+  const Context::Use use(resources_.context());
+  if (const plugin::Queue* queue = plugin::queue_of(arguments)) {
+    return enqueue(Stream::of(*queue).lane(), arguments);
+  }
+  resources_.context().run([&](const Lane& lane) { enqueue(lane, arguments); });
+  read_record(arguments.workspace);
 }
 
 std::unique_ptr<Kernel> load_plan(Resources& resources, gpu::Plan plan) {

@@ -29,11 +29,11 @@ class FastMatmul final : public Kernel {
 
   [[nodiscard]] uint64_t workspace_bytes() const override { return finish_.workspace_bytes(); }
 
-  void enqueue(const isobit_arguments& arguments) const override {
+  void enqueue(const Lane& lane, const isobit_arguments& arguments) const override {
     resources().cublas()->enqueue(
-        gemm_, pointer_of(arguments.inputs[0]), pointer_of(arguments.inputs[1]),
+        lane, gemm_, pointer_of(arguments.inputs[0]), pointer_of(arguments.inputs[1]),
         pointer_of(workspace_bytes() > 0 ? arguments.workspace : arguments.outputs[0]));
-    finish_.enqueue(arguments);
+    finish_.enqueue(lane, arguments);
   }
 
  private:
@@ -78,18 +78,18 @@ class FastConvolution final : public Kernel {
                     unaligned_->workspace_bytes());
   }
 
-  void enqueue(const isobit_arguments& arguments) const override {
+  void enqueue(const Lane& lane, const isobit_arguments& arguments) const override {
     const isobit_binding sums =
         finish_.workspace_bytes() > 0 ? arguments.workspace : arguments.outputs[0];
     if ((arguments.inputs[0].offset | arguments.inputs[1].offset | sums.offset) %
             Convolution::alignment !=
         0) {
-      return unaligned_->enqueue(arguments);
+      return unaligned_->enqueue(lane, arguments);
     }
-    convolution_.enqueue(pointer_of(arguments.inputs[0]), pointer_of(arguments.inputs[1]),
-                         pointer_of(sums),
+    convolution_.enqueue(lane.stream, pointer_of(arguments.inputs[0]),
+                         pointer_of(arguments.inputs[1]), pointer_of(sums),
                          pointer_of(arguments.workspace) + finish_.workspace_bytes());
-    finish_.enqueue(arguments);
+    finish_.enqueue(lane, arguments);
   }
 
  private:

@@ -30,8 +30,9 @@ class Resources {
  private:
   template <class Vendor>
   const Vendor* started(std::optional<std::unique_ptr<Vendor>>& slot) {
+    const std::lock_guard lock(mutex_);
     try {
-      if (!slot) slot = std::make_unique<Vendor>(context_);
+      if (!slot) slot = std::make_unique<Vendor>();
     } catch (const Error& error) {
       if (error.status() != ISOBIT_UNSUPPORTED) throw;
       log(ISOBIT_LOG_WARNING, std::string(error.what()) + "; using isobit's own kernels");
@@ -43,6 +44,7 @@ class Resources {
   const isobit_host& host_;
   Context context_;
   gpu::Limits limits_;
+  std::mutex mutex_;
   std::optional<std::unique_ptr<Cublas>> cublas_;
   std::optional<std::unique_ptr<Cudnn>> cudnn_;
 };
@@ -55,31 +57,28 @@ class LoadedPlan {
   [[nodiscard]] uint64_t workspace_bytes() const { return plan_.workspace_bytes; }
   // Runs the steps on constant inputs, once.
   void prepare(const isobit_binding* constants);
-  void enqueue(const isobit_arguments& arguments) const {
-    enqueue(arguments, plan_.preparing_steps, plan_.steps.size());
+  void enqueue(const Lane& lane, const isobit_arguments& arguments) const {
+    enqueue(lane, arguments, plan_.preparing_steps, plan_.steps.size());
   }
-  void raise_fault(const isobit_arguments& arguments) const;
+  [[nodiscard]] bool may_fail() const { return plan_.may_fail(); }
+  void raise_fault(isobit_binding workspace) const;
 
  private:
-  void enqueue(const isobit_arguments& arguments, size_t begin, size_t end) const;
+  void enqueue(const Lane& lane, const isobit_arguments& arguments, size_t begin, size_t end) const;
 
   Resources& resources_;
   gpu::Plan plan_;
   std::vector<CUfunction> functions_;  // NULL for a step that cuBLAS takes.
+  const Cublas* cublas_ = nullptr;
 };
 
 class Kernel : public plugin::Kernel {
  public:
   explicit Kernel(Resources& resources) : resources_(resources) {}
 
-  void launch(const isobit_arguments& arguments) const final {
-    const Context::Use use(resources_.context());
-    enqueue(arguments);
-    resources_.context().wait();
-    raise_fault(arguments);
-  }
-  virtual void enqueue(const isobit_arguments& arguments) const = 0;
-  virtual void raise_fault(const isobit_arguments&) const {}
+  void launch(const isobit_arguments& arguments) const final;
+  // Needs a Context::Use.
+  virtual void enqueue(const Lane& lane, const isobit_arguments& arguments) const = 0;
 
  protected:
   [[nodiscard]] Resources& resources() const { return resources_; }

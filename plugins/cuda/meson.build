@@ -7,7 +7,7 @@ endif
 
 cuda_root = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_root / 'include'])
-foreach header : ['cuda.h', 'cublas_v2.h', 'cudnn_graph.h']
+foreach header : ['cuda.h', 'cublas_v2.h', 'cudnn_graph.h', 'nvrtc.h']
   if not cpp.has_header(header, dependencies: cuda_headers, required: wanted)
     backend_summary += {'cuda': 'off: it needs ' + header}
     subdir_done()
@@ -45,7 +45,7 @@ cuda_folder = declare_dependency(compile_args: '-DISOBIT_CUDA_LIBRARIES="@0@"'.f
 backends += {
   'cuda': {
     'sources': [
-      files('cublas.cpp', 'cudnn.cpp', 'driver.cpp', 'exact.cpp', 'fast.cpp', 'plugin.cpp'),
+      files('context.cpp', 'cublas.cpp', 'cudnn.cpp', 'driver.cpp', 'exact.cpp', 'fast.cpp', 'plugin.cpp', 'routine.cpp', 'stream.cpp'),
       custom_target(input: fatbins, output: 'fatbins.cpp', depfile: 'fatbins.d', command: embed_command),
     ],
     'dependencies': [gpu_plans, cuda_headers, cuda_folder, dl, threads],

@@ -1,6 +1,12 @@
 // The CUDA plugin: a device for each NVIDIA GPU.
+#include <bit>
+#include <isobit/extensions/native.hpp>
+#include <isobit/extensions/recovery.hpp>
+
 #include "plugins/common/options.hpp"
 #include "plugins/cuda/kernels.hpp"
+#include "plugins/cuda/routine.hpp"
+#include "plugins/cuda/stream.hpp"
 #include "plugins/gpu/plan_fourier.hpp"
 #include "plugins/gpu/plan_sparse.hpp"
 
@@ -14,10 +20,21 @@ Resources::~Resources() {
 
 namespace {
 
-class Device final : public plugin::Device {
+class Device final : public plugin::Device,
+                     public plugin::Queues,
+                     public plugin::Native,
+                     public plugin::Routines,
+                     public plugin::Recovery {
  public:
-  Device(const isobit_host& host, CUdevice device, const gpu::Limits& limits)
-      : resources_(host, device, limits) {}
+  Device(const isobit_host& host, int index, CUdevice device, const gpu::Limits& limits)
+      : resources_(host, device, limits),
+        native_{.size = sizeof native_,
+                .flags = ISOBIT_NATIVE_ADDRESSES,
+                .api = "cuda",
+                .context = resources_.context().raw(),
+                .device = std::bit_cast<void*>(intptr_t{device}),
+                .dlpack_type = 2,
+                .dlpack_id = index} {}
 
   isobit_plugin_memory* allocate(uint64_t bytes) override {
     const Context::Use use(resources_.context());
@@ -32,15 +49,10 @@ class Device final : public plugin::Device {
   }
 
   void write(isobit_binding target, std::span<const std::byte> source) override {
-    const Context::Use use(resources_.context());
-    check(driver().cuMemcpyHtoDAsync(address_of(target), source.data(), source.size(),
-                                     resources_.context().stream()),
-          "copy to the GPU");
-    resources_.context().wait();
+    resources_.context().write(target, source);
   }
 
   void read(isobit_binding source, std::span<std::byte> target) override {
-    const Context::Use use(resources_.context());
     resources_.context().read(source, target);
   }
 
@@ -64,6 +76,49 @@ class Device final : public plugin::Device {
                          request.raw().constants);
   }
 
+  std::unique_ptr<plugin::Queue> create_queue() override {
+    return std::make_unique<Stream>(resources_.context(), std::nullopt);
+  }
+
+  std::unique_ptr<plugin::Pinned> allocate_pinned(uint64_t bytes) override {
+    return cuda::allocate_pinned(resources_.context(), bytes);
+  }
+
+  [[nodiscard]] const isobit_native_info& native_info() const noexcept override { return native_; }
+
+  // The kernels count on memory that starts at a multiple of 256, as every allocation does.
+  isobit_binding wrap_memory(void* handle, uint64_t bytes) override {
+    const Context::Use use(resources_.context());
+    const auto first = reinterpret_cast<CUdeviceptr>(handle);
+    for (const CUdeviceptr address : {first, first + bytes - 1}) {
+      int index = -1;
+      const CUresult result =
+          driver().cuPointerGetAttribute(&index, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
+      if (result != CUDA_ERROR_INVALID_VALUE) check(result, "look at the pointer");
+      if (index == native_.dlpack_id) continue;
+      throw Error(ISOBIT_INVALID_ARGUMENT, "byte " + std::to_string(address - first) +
+                                               " from the pointer is not in this GPU's memory");
+    }
+    return {std::bit_cast<isobit_plugin_memory*>(first - first % 256), first % 256};
+  }
+
+  std::unique_ptr<plugin::Queue> wrap_queue(void* handle) override {
+    return std::make_unique<Stream>(resources_.context(), static_cast<CUstream>(handle));
+  }
+
+  std::unique_ptr<plugin::Routine> build_routine(const isobit_source& source) override {
+    const std::string_view language = source.language;
+    if (language != "cuda" && language != "ptx") refuse_language(source, "cuda or ptx");
+    return cuda::build_routine(resources_.context(), source);
+  }
+
+  // A fault stays with the primary context, and resetting that would destroy the application's own
+  // memory and streams too.
+  void recover() override {
+    const Context::Use use(resources_.context());
+    check(driver().cuStreamSynchronize(resources_.context().stream()), "reset the device");
+  }
+
  private:
   std::unique_ptr<Kernel> prepare_fourier(const plugin::Fourier& problem) {
     const gpu::DeviceTables tables(*this, fourier_cache_, problem.shape);
@@ -72,6 +127,7 @@ class Device final : public plugin::Device {
   }
 
   Resources resources_;
+  isobit_native_info native_;
   plugin::FourierCache fourier_cache_;
 };
 
@@ -134,7 +190,7 @@ struct Backend {
     limits.speeds = speeds_of(device, limits.compute_units);
     limits.fit_memory(memory, memory);
     limits.apply(options);
-    return std::make_unique<Device>(host, device, limits);
+    return std::make_unique<Device>(host, static_cast<int>(index), device, limits);
   }
 };
 
@@ -142,5 +198,6 @@ struct Backend {
 }  // namespace isobit::cuda
 
 const isobit_plugin* isobit_plugin_entry(const isobit_host* host) {
-  return isobit::plugin::table<isobit::cuda::Backend>(host);
+  using namespace isobit::plugin;
+  return table<isobit::cuda::Backend, Queues, Graphs, Native, Routines, Recovery>(host);
 }

@@ -20,6 +20,16 @@ struct Discovery {
     devices.emplace(place, id, std::move(info));
   }
 
+  // Of the application's device.
+  template <class Matches>
+  [[nodiscard]] uint32_t index_of(Matches matches) const {
+    const auto found =
+        std::ranges::find_if(devices, matches, &std::pair<Id, plugin::DeviceInfo>::first);
+    if (found != devices.end()) return static_cast<uint32_t>(found - devices.begin());
+    throw Error(ISOBIT_INVALID_ARGUMENT,
+                "the native device is none of those that the plugin lists");
+  }
+
   [[nodiscard]] std::vector<plugin::DeviceInfo> describe() const {
     std::vector<plugin::DeviceInfo> described;
     for (const auto& device : devices) described.push_back(device.second);

@@ -48,6 +48,7 @@ gpu_dtypes = {
   'scan': [],
   'settle': [],
   'short_windows': floats,
+  'singly': ['f64', 'f32'],
   'spmv': [],
   'sum': floats,
   'thin_product': floats,

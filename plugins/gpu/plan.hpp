@@ -38,9 +38,9 @@ struct Step {
   std::string kernel;
   int64_t first_group;
   int64_t groups;
-  std::variant<MapParameters, ReduceParameters, ProductParameters, ScanParameters, RowsParameters,
-               FourierParameters, TileParameters, WindowParameters, ResidueParameters,
-               ExtractParameters, SparseProductParameters, RecurrenceParameters>
+  std::variant<MapParameters, SinglyParameters, ReduceParameters, ProductParameters, ScanParameters,
+               RowsParameters, FourierParameters, TileParameters, WindowParameters,
+               ResidueParameters, ExtractParameters, SparseProductParameters, RecurrenceParameters>
       parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
   Slots slots{};
@@ -81,6 +81,8 @@ struct Plan {
   // At least the local memory that any step takes.
   [[nodiscard]] int64_t local_bytes(Build build) const;
   [[nodiscard]] Bindings bind(const Step& step, const isobit_arguments& arguments) const;
+
+  [[nodiscard]] bool may_fail() const { return fault || pivots; }
 
   // Once the steps have ended, throws if the data made one fail. read(binding, bytes) copies from
   // the device, and is given only the workspace.

@@ -69,6 +69,29 @@ std::optional<Step> packed_step(const Pass& pass, MapParameters parameters, cons
   return Step{{"packed", ISOBIT_NO_DTYPE}, "packed", 0, parameters.plain_groups + 1, parameters};
 }
 
+// For a pass of `arithmetic`. Nothing if singly.cl does not take it.
+std::optional<Step> singly_step(const Pass& pass, Module module, const Limits& limits) {
+  const auto has_one_axis = [](const plugin::Elements& elements) {
+    return elements.walk.rank == 1;
+  };
+  const bool narrows = pass.output.dtype != module.dtype && pass.output.dtype != ISOBIT_BOOL;
+  if (pass.inputs[0].dtype != module.dtype || narrows || pass.map == MAP_COMPLEX_MUL ||
+      pass.count > 2 * limits.compute_units * limits.group_size || !has_one_axis(pass.output) ||
+      !std::ranges::all_of(pass.inputs, has_one_axis)) {
+    return std::nullopt;
+  }
+  SinglyParameters parameters{.map = pass.map,
+                              .count = pass.count,
+                              .input_count = std::ssize(pass.inputs),
+                              .output_stride = pass.output.walk.strides[0],
+                              .output_bytes = element_bytes(pass.output.dtype)};
+  for (size_t input = 0; input < pass.inputs.size(); ++input) {
+    parameters.strides[input] = pass.inputs[input].walk.strides[0];
+  }
+  return Step{
+      {"singly", module.dtype}, "singly", 0, divide_up(pass.count, limits.group_size), parameters};
+}
+
 }  // namespace
 
 Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits) {
@@ -105,6 +128,13 @@ Plan plan_elementwise(const plugin::Elementwise& problem, const Limits& limits) 
     const int64_t per_group = limits.group_size * MAP_RUN *
                               MAP_RUNS(limits.group_size, lean, isobit_is_long(module.dtype));
     parameters.plain_groups = dense ? pass.count / per_group : 0;
+    const bool is_ragged = parameters.plain_groups * per_group != pass.count;
+    if (const auto step = is_ragged && module.file == "arithmetic"
+                              ? singly_step(pass, module, limits)
+                              : std::nullopt) {
+      plan.add(limits, *step);
+      continue;
+    }
     plan.add(limits,
              {module, std::string(module.file), 0, divide_up(pass.count, per_group), parameters});
   }

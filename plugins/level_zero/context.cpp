@@ -6,6 +6,7 @@ namespace isobit::level_zero {
 namespace {
 
 constexpr size_t alignment = 256;
+constexpr size_t most_idle_signals = 64;
 
 std::string text_of(ze_module_build_log_handle_t log) {
   size_t size = 0;
@@ -16,25 +17,33 @@ std::string text_of(ze_module_build_log_handle_t log) {
   return text;
 }
 
+ContextHandle create_context(const Hardware& hardware) {
+  const ze_context_desc_t context{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+  return create<ContextHandle>("create a context", zeContextCreate, hardware.driver, &context);
+}
+
 }  // namespace
 
-Context::Context(const Hardware& hardware) : hardware_(hardware) {
-  const ze_context_desc_t context{ZE_STRUCTURE_TYPE_CONTEXT_DESC};
-  context_ = create<ContextHandle>("create a context", zeContextCreate, hardware.driver, &context);
-  const ze_event_pool_desc_t pool{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
-                                  .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
-                                  .count = 1};
-  pool_ = create<PoolHandle>("create an event", zeEventPoolCreate, context_.get(), &pool, 1,
-                             &hardware_.device);
-  const ze_event_desc_t event{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC,
-                              .signal = ZE_EVENT_SCOPE_FLAG_HOST,
-                              .wait = ZE_EVENT_SCOPE_FLAG_HOST};
-  done_ = create<EventHandle>("create an event", zeEventCreate, pool_.get(), &event);
-  const ze_command_queue_desc_t queue{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-                                      .ordinal = hardware.compute_ordinal,
-                                      .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
-  list_ = create<ListHandle>("create a command list", zeCommandListCreateImmediate, context_.get(),
-                             hardware.device, &queue);
+Context::Context(const Hardware& hardware, ze_context_handle_t given)
+    : hardware_(hardware),
+      owned_(given == nullptr ? create_context(hardware) : nullptr),
+      context_(given == nullptr ? owned_.get() : given),
+      list_(context_, hardware) {
+  signals_.reserve(most_idle_signals);
+}
+
+Signal Context::take_signal() {
+  const std::lock_guard lock(signals_mutex_);
+  if (signals_.empty()) return {context_, hardware_.device};
+  Signal signal = std::move(signals_.back());
+  signals_.pop_back();
+  signal.reset();
+  return signal;
+}
+
+void Context::give_back(Signal signal) noexcept {
+  const std::lock_guard lock(signals_mutex_);
+  if (signals_.size() < most_idle_signals) signals_.push_back(std::move(signal));
 }
 
 void* Context::allocate(uint64_t bytes) const {
@@ -46,60 +55,52 @@ void* Context::allocate(uint64_t bytes) const {
       .stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC,
       .pNext = bytes > hardware_.largest_usual_buffer ? &relaxed : nullptr};
   void* memory = nullptr;
-  check(zeMemAllocDevice(context_.get(), &wanted, bytes, alignment, hardware_.device, &memory),
+  check(zeMemAllocDevice(context_, &wanted, bytes, alignment, hardware_.device, &memory),
         "allocate " + std::to_string(bytes) + " bytes");
   return memory;
 }
 
 void Context::copy(void* target, const void* source, size_t bytes) {
-  run([&](ze_command_list_handle_t list) {
-    check(zeCommandListAppendMemoryCopy(list, target, source, bytes, nullptr, 0, nullptr),
-          "copy to or from the device");
-  });
+  run([&](const List& list) { list.copy(target, source, bytes); });
 }
 
-void Context::run(const std::function<void(ze_command_list_handle_t)>& append) {
+void Context::run(const std::function<void(const List&)>& append) {
   const std::lock_guard lock(list_mutex_);
   try {
-    append(list_.get());
+    append(list_);
   } catch (...) {
     // The caller may free the memory of the commands that did get in.
-    wait();
+    list_.finish();
     throw;
   }
-  wait();
-}
-
-void Context::wait() {
-  check(zeCommandListAppendBarrier(list_.get(), done_.get(), 0, nullptr), "finish the work");
-  check(zeEventHostSynchronize(done_.get(), UINT64_MAX), "finish the work");
-  check(zeEventHostReset(done_.get()), "reset an event");
+  list_.finish();
 }
 
 ze_module_handle_t Context::module(const gpu::Module& module, gpu::Build build) {
   const std::string name = file_of(module, build);
   const std::lock_guard lock(modules_mutex_);
   ModuleHandle& built = modules_[name];
-  if (!built) built = compile(name);
+  if (!built) built = compile(name, gpu::embedded_file(name), "", ISOBIT_INTERNAL);
   return built.get();
 }
 
-ModuleHandle Context::compile(const std::string& name) const {
-  const std::string_view spirv = gpu::embedded_file(name);
+ModuleHandle Context::compile(const std::string& name, std::string_view spirv,
+                              const std::string& flags, isobit_status failure) const {
+  // Otherwise offsets into a buffer have 32 bits.
+  const std::string all_flags = "-ze-opt-greater-than-4GB-buffer-required " + flags;
   const ze_module_desc_t source{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                 .format = ZE_MODULE_FORMAT_IL_SPIRV,
                                 .inputSize = spirv.size(),
                                 .pInputModule = reinterpret_cast<const uint8_t*>(spirv.data()),
-                                // Otherwise offsets into a buffer have 32 bits.
-                                .pBuildFlags = "-ze-opt-greater-than-4GB-buffer-required"};
+                                .pBuildFlags = all_flags.c_str()};
   ze_module_handle_t raw_module = nullptr;
   ze_module_build_log_handle_t raw_log = nullptr;
   const ze_result_t result =
-      zeModuleCreate(context_.get(), hardware_.device, &source, &raw_module, &raw_log);
+      zeModuleCreate(context_, hardware_.device, &source, &raw_module, &raw_log);
   ModuleHandle module(result == ZE_RESULT_SUCCESS ? raw_module : nullptr);
   const LogHandle log(raw_log);
   if (result == ZE_RESULT_ERROR_MODULE_BUILD_FAILURE && log) {
-    throw Error(ISOBIT_INTERNAL, "cannot build the kernels " + name + ":\n" + text_of(log.get()));
+    throw Error(failure, "cannot build the kernels " + name + ":\n" + text_of(log.get()));
   }
   check(result, "build the kernels " + name);
   return module;

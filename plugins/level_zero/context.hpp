@@ -6,34 +6,48 @@
 #include <mutex>
 
 #include "plugins/gpu/plan.hpp"
-#include "plugins/level_zero/discovery.hpp"
+#include "plugins/level_zero/list.hpp"
 
 namespace isobit::level_zero {
 
+// This plugin's memory handles are device addresses.
+inline std::byte* address_of(isobit_binding binding) {
+  return reinterpret_cast<std::byte*>(binding.memory) + binding.offset;
+}
+
 class Context {
  public:
-  explicit Context(const Hardware& hardware);
+  // Makes one of its own, if none is given.
+  Context(const Hardware& hardware, ze_context_handle_t given);
+
+  [[nodiscard]] ze_context_handle_t raw() const { return context_; }
+  [[nodiscard]] const Hardware& hardware() const { return hardware_; }
 
   [[nodiscard]] void* allocate(uint64_t bytes) const;
-  void release(void* memory) const noexcept { zeMemFree(context_.get(), memory); }
+  void release(void* memory) const noexcept { zeMemFree(context_, memory); }
   void copy(void* target, const void* source, size_t bytes);
 
   // Lets `append` add commands, and waits for them, also if it throws. One thread does so at a
   // time.
-  void run(const std::function<void(ze_command_list_handle_t)>& append);
+  void run(const std::function<void(const List&)>& append);
 
   // A failed build throws with the compiler's log.
   ze_module_handle_t module(const gpu::Module& module, gpu::Build build);
+  // The same for any SPIR-V, with this status.
+  [[nodiscard]] ModuleHandle compile(const std::string& name, std::string_view spirv,
+                                     const std::string& flags, isobit_status failure) const;
+
+  // Events are slow to make, so those that have been signalled are used again.
+  Signal take_signal();
+  void give_back(Signal signal) noexcept;
 
  private:
-  void wait();
-  [[nodiscard]] ModuleHandle compile(const std::string& name) const;
-
   Hardware hardware_;
-  ContextHandle context_;
-  PoolHandle pool_;
-  EventHandle done_;
-  ListHandle list_;
+  ContextHandle owned_;
+  ze_context_handle_t context_;
+  std::mutex signals_mutex_;
+  std::vector<Signal> signals_;
+  List list_;
   std::mutex list_mutex_;
   std::map<std::string, ModuleHandle> modules_;
   std::mutex modules_mutex_;

@@ -48,7 +48,7 @@ endforeach
 backends += {
   'level_zero': {
     'sources': [
-      files('api.cpp', 'context.cpp', 'discovery.cpp', 'plugin.cpp'),
+      files('api.cpp', 'context.cpp', 'discovery.cpp', 'list.cpp', 'plugin.cpp', 'queue.cpp', 'routine.cpp'),
       custom_target(input: spirv_modules, output: 'modules.cpp', depfile: 'modules.d', command: embed_command),
     ],
     'dependencies': [gpu_plans, level_zero, threads],

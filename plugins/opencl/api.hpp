@@ -18,6 +18,9 @@ namespace isobit::opencl {
 // `action` completes "cannot ...".
 void check(cl_int result, std::string_view action);
 
+// The same for how work has ended. Drivers name a faulting kernel in many ways.
+void check_ending(cl_int result);
+
 using gpu::Handle;
 
 using ContextHandle = Handle<cl_context, clReleaseContext>;

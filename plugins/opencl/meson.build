@@ -7,7 +7,7 @@ endif
 backends += {
   'opencl': {
     'sources': [
-      files('api.cpp', 'cache.cpp', 'discovery.cpp', 'plugin.cpp', 'programs.cpp'),
+      files('api.cpp', 'cache.cpp', 'context.cpp', 'discovery.cpp', 'plugin.cpp', 'programs.cpp', 'queue.cpp', 'routine.cpp'),
       custom_target(input: gpu_sources, output: 'sources.cpp', depfile: 'sources.d', command: embed_command),
     ],
     'dependencies': [gpu_plans, opencl, dl, threads, xxhash],

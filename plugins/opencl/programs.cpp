@@ -72,7 +72,7 @@ cl_program Programs::get(const gpu::Module& module, gpu::Build build) {
   ProgramHandle& program = built_[{module, build}];
   if (program) return program.get();
   if (plugin::is_exiting()) {
-    throw Error(ISOBIT_DEVICE_LOST, "the process is exiting, so the driver's compiler may be gone");
+    throw Error(ISOBIT_UNSUPPORTED, "the process is exiting, so the driver's compiler may be gone");
   }
   program = make(module, build);
   plugin::watch_for_exit();

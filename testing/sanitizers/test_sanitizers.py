@@ -9,6 +9,7 @@ import pytest
 from blas_libraries import blas_flags
 from harness import BUILD, ROOT, isobit_json
 from samples import SAMPLE, agreeing_cases, script_for
+from stress_runs import STRESS, run_stress
 
 pytestmark = pytest.mark.sanitized
 
@@ -100,6 +101,25 @@ def test_a_fault_is_reported_and_fails_the_run(name, fault, report):
 @pytest.mark.parametrize(("name", "program"), [("asan", "host"), ("asan", "cpu"), ("tsan", "host")])
 def test_a_catch2_program_is_clean(name, program):
     assert_passes(*launcher(name), BUILD / f"testing/{program}_test")
+
+
+def test_the_runtime_tests_are_clean():
+    assert_passes(*launcher("asan"), BUILD / "testing/runtime_test")
+
+
+@pytest.mark.parametrize("name", ["asan", "tsan"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "calls simulated",
+        "calls simulated_plain",
+        "allocations simulated",
+        "threads cpu simulated simulated_plain",
+        "exit cpu simulated",
+    ],
+)
+def test_the_stress_tests_are_clean(name, words):
+    run_stress([*launcher(name), BUILD / name / STRESS], *words.split())
 
 
 def test_the_paths_for_large_tensors_are_clean():

@@ -24,6 +24,12 @@ ISOBIT_EXPORT isobit_status isobit_open(const char* id, const isobit_option* opt
                                         uint32_t option_count, isobit_device* device);
 ISOBIT_EXPORT isobit_status isobit_close(isobit_device device);
 
+/* Starts the device afresh, for all of its handles. It waits for pending work, which fails if the
+ * device is lost. Every buffer, kernel, queue and the like that was made on it is stale from then
+ * on, and can only be released. Where the driver needs a new process instead, this is
+ * ISOBIT_DEVICE_LOST and says so. */
+ISOBIT_EXPORT isobit_status isobit_reset(isobit_device device);
+
 /* The full id and the description, which live as long as the process. Either may be NULL. */
 ISOBIT_EXPORT isobit_status isobit_describe_device(isobit_device device, const char** id,
                                                    const isobit_device_info** info);

@@ -7,8 +7,14 @@
 #include <isobit/device.h>
 #include <isobit/dtype_info.h>
 #include <isobit/files.h>
+#include <isobit/graph.h>
 #include <isobit/library.h>
 #include <isobit/loader.h>
+#include <isobit/log.h>
+#include <isobit/memory.h>
+#include <isobit/native.h>
+#include <isobit/queue.h>
+#include <isobit/routine.h>
 #include <isobit/solve.h>
 #include <isobit/sparse.h>
 #include <isobit/tensor.h>

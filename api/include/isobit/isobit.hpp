@@ -6,9 +6,14 @@
 #include <isobit/cpp/buffer.hpp>
 #include <isobit/cpp/call.hpp>
 #include <isobit/cpp/device.hpp>
+#include <isobit/cpp/graph.hpp>
 #include <isobit/cpp/loader.hpp>
+#include <isobit/cpp/memory.hpp>
+#include <isobit/cpp/native.hpp>
 #include <isobit/cpp/ops.hpp>
 #include <isobit/cpp/pending_file.hpp>
+#include <isobit/cpp/queue.hpp>
+#include <isobit/cpp/routine.hpp>
 #include <isobit/cpp/solve.hpp>
 #include <isobit/cpp/sparse.hpp>
 #include <isobit/cpp/tensor.hpp>

@@ -3,7 +3,8 @@
  * A plugin named NAME is a shared object called isobit_NAME.so, and never links the host. The host
  * calls it in the default floating-point environment, from any thread, and from several at once.
  * Each function leaves the rounding mode and flush-to-zero as it found them. One that fails calls
- * the host's `fail`, and leaves nothing to release. */
+ * the host's `fail`, and leaves nothing to release. After ISOBIT_DEVICE_LOST, the host only
+ * releases what it holds of that device. */
 #ifndef ISOBIT_PLUGIN_H
 #define ISOBIT_PLUGIN_H
 

@@ -9,6 +9,9 @@
 //   const isobit_plugin* isobit_plugin_entry(const isobit_host* host) {
 //     return isobit::plugin::table<Backend>(host);
 //   }
+//
+// For an extension, derive the device from its class in <isobit/extensions/NAME.hpp> too, and name
+// that class to the table: table<Backend, plugin::Queues>(host).
 #pragma once
 
 #include <isobit/extensions/bounds.h>
@@ -95,6 +98,9 @@ class Kernel {
   virtual ~Kernel() = default;
   [[nodiscard]] virtual uint64_t workspace_bytes() const { return 0; }
   virtual void launch(const isobit_arguments& arguments) const = 0;
+  // As in isobit_queues_extension.
+  [[nodiscard]] virtual bool leaves_record() const noexcept { return false; }
+  virtual void read_record(isobit_binding /*workspace*/) const {}
 };
 
 class Device {
@@ -112,11 +118,49 @@ class Device {
   }
 };
 
-template <class Backend>
-const isobit_plugin* table(const isobit_host* given_host) {
-  static const isobit_host* host = nullptr;
-  host = given_host;
-  static constexpr auto guarded = [](auto body) { return to_status(host->fail, body); };
+namespace detail {
+
+inline const isobit_host* host = nullptr;
+
+template <class Body>
+isobit_status guarded(Body body) noexcept {
+  return to_status(host->fail, body);
+}
+
+// The ABI's handles are the addresses of these classes' objects.
+template <class Object, class Raw>
+Object& from_handle(Raw* raw) {
+  return *reinterpret_cast<Object*>(raw);
+}
+
+template <class Object, class Raw>
+void hand_over(std::unique_ptr<Object> object, Raw** raw) {
+  *raw = reinterpret_cast<Raw*>(object.release());
+}
+
+template <class Object, class Raw>
+void destroy(Raw* raw) {
+  delete reinterpret_cast<Object*>(raw);
+}
+
+// The device's base class for an extension.
+template <class Extension>
+Extension& part_of(isobit_plugin_device* device) {
+  return dynamic_cast<Extension&>(from_handle<Device>(device));
+}
+
+inline Options read_options(const isobit_option* list, uint32_t count) {
+  Options options;
+  for (const auto& [key, value] : std::span(list, count)) options[key] = value;
+  return options;
+}
+
+}  // namespace detail
+
+template <class Backend, class... Extensions>
+const isobit_plugin* table(const isobit_host* host) {
+  using detail::guarded;
+  detail::host = host;
   static constexpr auto self = [](isobit_plugin_device* raw) {
     return reinterpret_cast<Device*>(raw);
   };
@@ -145,13 +189,11 @@ const isobit_plugin* table(const isobit_host* given_host) {
           [](uint32_t index, const isobit_option* list, uint32_t count,
              isobit_plugin_device** device) {
             return guarded([&] {
-              Options options;
-              for (const auto& [key, value] : std::span(list, count)) options[key] = value;
-              std::unique_ptr<Device> opened = Backend::open(*host, index, options);
-              *device = reinterpret_cast<isobit_plugin_device*>(opened.release());
+              detail::hand_over<Device>(
+                  Backend::open(*detail::host, index, detail::read_options(list, count)), device);
             });
           },
-      .close = [](isobit_plugin_device* device) { delete self(device); },
+      .close = detail::destroy<Device>,
       .allocate =
           [](isobit_plugin_device* device, uint64_t bytes, isobit_plugin_memory** memory) {
             return guarded([&] { *memory = self(device)->allocate(bytes); });
@@ -178,7 +220,7 @@ const isobit_plugin* table(const isobit_host* given_host) {
             return guarded([&] {
               std::unique_ptr<Kernel> prepared = self(device)->prepare(Request(*request));
               *workspace_bytes = prepared->workspace_bytes();
-              *kernel = reinterpret_cast<isobit_plugin_kernel*>(prepared.release());
+              detail::hand_over(std::move(prepared), kernel);
             });
           },
       .launch =
@@ -186,11 +228,16 @@ const isobit_plugin* table(const isobit_host* given_host) {
             return guarded(
                 [&] { reinterpret_cast<Kernel*>(kernel)->launch(read_sized(arguments)); });
           },
-      .destroy = [](isobit_plugin_kernel* kernel) { delete reinterpret_cast<Kernel*>(kernel); },
+      .destroy = detail::destroy<Kernel>,
       .extension = [](const char* name, uint32_t version) -> const void* {
-        const bool known =
-            std::string_view(name) == ISOBIT_BOUNDS_EXTENSION && version == ISOBIT_BOUNDS_VERSION;
-        return known ? &bounds : nullptr;
+        const std::string_view wanted = name;
+        const void* found = nullptr;
+        const auto offer = [&](const char* known, uint32_t known_version, const void* extension) {
+          if (wanted == known && version == known_version) found = extension;
+        };
+        offer(ISOBIT_BOUNDS_EXTENSION, ISOBIT_BOUNDS_VERSION, &bounds);
+        (offer(Extensions::name, Extensions::version, Extensions::template table<Backend>()), ...);
+        return found;
       },
   };
   return &functions;

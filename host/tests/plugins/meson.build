@@ -19,3 +19,18 @@ foreach name, defines : toy_faults
   )
 endforeach
 toy_folder = meson.current_build_dir()
+
+simulated_plugins = []
+foreach name : ['simulated', 'simulated_plain']
+  simulated_plugins += shared_module(
+    'isobit_' + name,
+    'simulated.cpp',
+    name_prefix: '',
+    cpp_args: f'-DNAME="@name@"',
+    dependencies: [internal, threads],
+    gnu_symbol_visibility: 'inlineshidden',
+    override_options: ['optimization=0'],
+    build_by_default: false,
+  )
+endforeach
+test_programs += simulated_plugins

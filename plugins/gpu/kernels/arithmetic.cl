@@ -51,19 +51,7 @@ KERNEL(arithmetic, MapParameters, 4) {
   }
   Batch result = inputs[0];
   switch (p->map == MAP_FMA && p->output.dtype != TYPE ? FMA_TO_ODD : (int)p->map) {
-    MAP_CASE(MAP_ADD, add(x, y))
-    MAP_CASE(MAP_SUB, add(x, y ^ SIGN))
-    MAP_CASE(MAP_MUL, multiply(x, y))
-    MAP_CASE(MAP_DIV, divide(x, y))
-    MAP_CASE(MAP_FMA, fuse(x, y, z))
-    MAP_CASE(MAP_MAXIMUM, larger_of(x, y))
-    MAP_CASE(MAP_MINIMUM, larger_of(x ^ SIGN, y ^ SIGN) ^ SIGN)
-    MAP_CASE(MAP_LESS, are_ordered(x, y) && rank_of(x) < rank_of(y))
-    MAP_CASE(MAP_LESS_EQUAL, are_ordered(x, y) && rank_of(x) <= rank_of(y))
-    MAP_CASE(MAP_EQUAL, are_ordered(x, y) && rank_of(x) == rank_of(y))
-    MAP_CASE(MAP_RELU, (x & SIGN) == 0 || is_nan(x) ? x : 0)
-    MAP_CASE(MAP_FLOOR, make_whole(true, x))
-    MAP_CASE(MAP_ROUND, make_whole(false, x))
+    FLOAT_MAPS(MAP_CASE)
     MAP_CASE(MAP_COMPLEX_MUL, complex_part(inputs[0].words, inputs[1].words, at))
 #if TYPE == ISOBIT_F32
     MAP_CASE(FMA_TO_ODD, fuse_in_wide(true, x, y, z))

@@ -119,4 +119,20 @@ ISOBIT_INLINE Word larger_of(Word x, Word y) {
   return rank_of(x) == rank_of(y) ? x & y : rank_of(x) < rank_of(y) ? y : x;
 }
 
+/* Each map from MAP_ADD to MAP_ROUND that floats have, as an expression of x, y and z. */
+#define FLOAT_MAPS(X)                                              \
+  X(MAP_ADD, add(x, y))                                            \
+  X(MAP_SUB, add(x, y ^ SIGN))                                     \
+  X(MAP_MUL, multiply(x, y))                                       \
+  X(MAP_DIV, divide(x, y))                                         \
+  X(MAP_FMA, fuse(x, y, z))                                        \
+  X(MAP_MAXIMUM, larger_of(x, y))                                  \
+  X(MAP_MINIMUM, larger_of(x ^ SIGN, y ^ SIGN) ^ SIGN)             \
+  X(MAP_LESS, are_ordered(x, y) && rank_of(x) < rank_of(y))        \
+  X(MAP_LESS_EQUAL, are_ordered(x, y) && rank_of(x) <= rank_of(y)) \
+  X(MAP_EQUAL, are_ordered(x, y) && rank_of(x) == rank_of(y))      \
+  X(MAP_RELU, (x & SIGN) == 0 || is_nan(x) ? x : 0)                \
+  X(MAP_FLOOR, make_whole(true, x))                                \
+  X(MAP_ROUND, make_whole(false, x))
+
 #endif

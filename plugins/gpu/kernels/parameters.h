@@ -44,6 +44,16 @@ typedef struct MapParameters {
   StreamPlace start;
 } MapParameters;
 
+/* The same, where each walk has one axis. */
+typedef struct SinglyParameters {
+  int64_t map;
+  int64_t count;
+  int64_t input_count;
+  int64_t strides[MAP_INPUTS];
+  int64_t output_stride;
+  int64_t output_bytes;
+} SinglyParameters;
+
 /* The lines whose terms are summed, or multiplied with another operand's and summed. */
 typedef struct Operand {
   Walk batch;

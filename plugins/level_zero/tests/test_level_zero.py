@@ -1,3 +1,5 @@
+import subprocess
+
 import numpy as np
 import pytest
 from harness import BUILD, assert_agrees_with, isobit, isobit_json, need_plugin, refusal
@@ -25,6 +27,13 @@ def run_on(model, op, *arrays, command=isobit):
 
 def test_every_case_has_the_digest_of_the_cpu(cpu):
     assert assert_agrees_with(cpu, "--device=level_zero")["digest"] == cpu["devices"][0]["digest"]
+
+
+def test_queues_and_the_pool_work_and_break_no_rule(monkeypatch):
+    monkeypatch.setenv("ISOBIT_TEST_DEVICES", "level_zero")
+    command = [BUILD / "testing/runtime_test", "thousands*,a tensor goes*,the pool*,a graph keeps*"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=900, check=False)
+    assert (result.returncode, result.stderr) == (0, ""), result.stdout
 
 
 def test_products_in_one_kernel_have_the_same_bits(cpu):

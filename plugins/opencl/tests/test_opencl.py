@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +42,12 @@ def test_flushed_subnormals_small_panels_and_split_launches_change_no_bit(cpu, m
 def test_teams_of_several_threads_give_a_sparse_product_the_same_bits(cpu, monkeypatch, size):
     monkeypatch.setenv(*BUILD_ONCE)
     assert_agrees_with(cpu, "--device=opencl", f"--option=group_limit={size}", "--filter=spmv/*")
+
+
+def test_queues_graphs_and_the_pool_work(monkeypatch):
+    monkeypatch.setenv(*BUILD_ONCE)
+    monkeypatch.setenv("ISOBIT_TEST_DEVICES", "opencl")
+    subprocess.run([BUILD / "testing/runtime_test", "~[fork]"], check=True, timeout=900)
 
 
 def write_matrix(size, entries):

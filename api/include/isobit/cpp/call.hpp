@@ -50,6 +50,21 @@ uint32_t count(const std::vector<T>& list) {
   return static_cast<uint32_t>(list.size());
 }
 
+// Calls isobit_run or one of its kin, which takes `subject` first.
+template <class Run, class Subject>
+std::vector<Tensor> run_with(Run run, Subject subject, const DeviceHandle& device,
+                             const std::string& op, const std::vector<Tensor>& inputs,
+                             const Settings& settings, size_t output_count) {
+  std::vector<isobit_tensor> raw(output_count);
+  std::vector<Tensor> outputs;
+  outputs.reserve(raw.size());
+  with_call(op, settings, [&](const isobit_call* call) {
+    return run(subject, call, raw_tensors(inputs).data(), count(inputs), raw.data(), count(raw));
+  });
+  for (const isobit_tensor& output : raw) outputs.emplace_back(device, output);
+  return outputs;
+}
+
 }  // namespace detail
 
 inline std::vector<Layout> infer(const std::string& op, const std::vector<Layout>& inputs,
@@ -76,15 +91,8 @@ inline std::vector<Layout> infer_from_tensors(const std::string& op,
 inline std::vector<Tensor> run_all(const Device& device, const std::string& op,
                                    const std::vector<Tensor>& inputs,
                                    const Settings& settings = {}) {
-  std::vector<isobit_tensor> raw(find_op(op).output_count);
-  std::vector<Tensor> outputs;
-  outputs.reserve(raw.size());
-  detail::with_call(op, settings, [&](const isobit_call* call) {
-    return isobit_run(device.raw(), call, detail::raw_tensors(inputs).data(), detail::count(inputs),
-                      raw.data(), detail::count(raw));
-  });
-  for (const isobit_tensor& output : raw) outputs.emplace_back(device.handle(), output);
-  return outputs;
+  return detail::run_with(isobit_run, device.raw(), device.handle(), op, inputs, settings,
+                          find_op(op).output_count);
 }
 
 // Runs an op of one output.

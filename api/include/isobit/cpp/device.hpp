@@ -48,6 +48,8 @@ class Device {
     return bound;
   }
 
+  void reset() const { check(isobit_reset(raw())); }
+
   // A tensor in C order whose contents are undefined.
   [[nodiscard]] Tensor empty(Dtype dtype, const Shape& shape) const {
     return create(dtype, shape, nullptr);

@@ -2,10 +2,8 @@
 #ifndef ISOBIT_PLUGIN_HOST_H
 #define ISOBIT_PLUGIN_HOST_H
 
+#include <isobit/log.h>
 #include <isobit/status.h>
-
-#define ISOBIT_LOG_WARNING 1u
-#define ISOBIT_LOG_INFO 2u
 
 /* One piece of a parallel loop. `scratch` is aligned to 64 bytes, holds anything at first, and is
  * this task's alone until it returns. A task must not throw. */
@@ -21,6 +19,7 @@ typedef struct isobit_host {
    * return host->fail(ISOBIT_UNSUPPORTED, "only f32"); */
   isobit_status (*fail)(isobit_status status, const char* message);
 
+  /* `level` is one of <isobit/log.h>. */
   void (*log)(uint32_t level, const char* message);
 
   /* Runs task(context, i, scratch) for each i below `count`, in any order, on at most `threads`

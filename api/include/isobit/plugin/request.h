@@ -57,7 +57,7 @@ typedef struct isobit_arguments {
   const isobit_binding* outputs; /* May be an elementwise op's input; overlaps nothing else. */
   /* This launch's alone, holding anything, at an offset that is a multiple of 256. */
   isobit_binding workspace;
-  isobit_plugin_queue* queue; /* NULL, unless an extension of the plugin made one. */
+  isobit_plugin_queue* queue; /* NULL, or one of the extension "isobit.queues". */
 } isobit_arguments;
 
 #endif

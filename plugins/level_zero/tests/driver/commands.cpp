@@ -1,6 +1,7 @@
 // Immediate command lists and events.
 #include <cstring>
 #include <deque>
+#include <span>
 
 #include "plugins/level_zero/tests/driver/memory.hpp"
 #include "plugins/level_zero/tests/driver/modules.hpp"
@@ -31,6 +32,7 @@ struct Event : Object {
 
 // The commands up to a barrier.
 struct Batch {
+  std::vector<const Event*> awaited;  // Before its commands.
   std::vector<std::function<void()>> commands;
   std::vector<Object::Hold> holds;
   Event* signal = nullptr;
@@ -45,10 +47,15 @@ struct List : Object {
     return batches.back();
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion): into other lists, for events that were appended earlier.
   void run_until(const Event& event) {
     while (!event.signalled) {
       const Batch batch = std::move(batches.front());
       batches.pop_front();
+      for (const Event* other : batch.awaited) {
+        if (other->awaited != nullptr) other->awaited->run_until(*other);
+        require(other->signalled, "an event must stay signalled while a list waits for it");
+      }
       std::for_each(batch.commands.rbegin(), batch.commands.rend(),
                     [](const auto& command) { command(); });
       if (batch.signal == nullptr) continue;
@@ -77,9 +84,9 @@ void create_list(ze_context_handle_t context, ze_device_handle_t device,
 }
 
 void append_barrier(ze_command_list_handle_t handle, ze_event_handle_t signal, uint32_t waits,
-                    ze_event_handle_t*) {
+                    ze_event_handle_t* awaited) {
   auto& list = Object::at<List>(handle);
-  leave_out(waits > 0);
+  leave_out(waits > 0 && signal != nullptr);
   if (signal != nullptr) {
     auto& event = Object::at<Event>(signal);
     require(event.context() == list.context(), "an event must be of its list's context");
@@ -91,6 +98,12 @@ void append_barrier(ze_command_list_handle_t handle, ze_event_handle_t signal, u
     list.last().holds.push_back(event.hold());
   }
   list.batches.emplace_back();
+  for (ze_event_handle_t other : std::span(awaited, waits)) {
+    const auto& event = Object::at<Event>(other);
+    require(event.context() == list.context(), "an event must be of its list's context");
+    list.last().awaited.push_back(&event);
+    list.last().holds.push_back(event.hold());
+  }
 }
 
 void append_copy(ze_command_list_handle_t handle, void* target, const void* source, size_t count,

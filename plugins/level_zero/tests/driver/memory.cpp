@@ -30,7 +30,24 @@ void allocate(ze_context_handle_t context, const ze_device_mem_alloc_desc_t* des
   require((relaxes_size(*description) || bytes < model().buffer) && bytes > 0,
           "a size must lie between 0 and maxMemAllocSize", ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
   if (bytes > model().memory - bytes_in_use) throw Failure{ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY};
-  *address = (new Allocation(Object::at<Context>(context), bytes))->address();
+  *address = (new Allocation(Object::at<Context>(context), bytes, false))->address();
+}
+
+void allocate_host(ze_context_handle_t context, const ze_host_mem_alloc_desc_t* description,
+                   size_t bytes, size_t, void** address) {
+  require_type(description, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+  require(bytes > 0, "a size must not be 0", ZE_RESULT_ERROR_UNSUPPORTED_SIZE);
+  if (bytes >= model().buffer) throw Failure{ZE_RESULT_ERROR_UNSUPPORTED_SIZE};
+  *address = (new Allocation(Object::at<Context>(context), bytes, true))->address();
+}
+
+void find_range(ze_context_handle_t context, const void* address, void** base, size_t* size) {
+  const Allocation* memory = Allocation::holding(address);
+  if (memory == nullptr || memory->context() != &Object::at<Context>(context)) {
+    throw Failure{ZE_RESULT_ERROR_UNKNOWN};
+  }
+  *base = memory->address();
+  *size = memory->size();
 }
 
 void release(ze_context_handle_t context, void* address) {
@@ -42,12 +59,13 @@ void release(ze_context_handle_t context, void* address) {
 
 }  // namespace
 
-Allocation::Allocation(Context& context, size_t bytes)
+Allocation::Allocation(Context& context, size_t bytes, bool is_host)
     : Object(&context),
       size_(bytes),
-      address_(static_cast<std::byte*>(
-          mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
-      bytes_(static_cast<std::byte*>(clSVMAlloc(pocl().context, CL_MEM_READ_WRITE, bytes, 0))) {
+      bytes_(static_cast<std::byte*>(clSVMAlloc(pocl().context, CL_MEM_READ_WRITE, bytes, 0))),
+      address_(is_host ? bytes_
+                       : static_cast<std::byte*>(
+                             mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
   if (address_ == MAP_FAILED || bytes_ == nullptr)
     throw Failure{ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY};
   std::memset(bytes_, 0xA5, bytes);
@@ -58,8 +76,8 @@ Allocation::Allocation(Context& context, size_t bytes)
 Allocation::~Allocation() {
   bytes_in_use -= size_;
   by_address.erase(address_);
+  if (address_ != bytes_) munmap(address_, size_);
   clSVMFree(pocl().context, bytes_);
-  munmap(address_, size_);
 }
 
 Allocation* Allocation::holding(const void* address) {
@@ -81,5 +99,8 @@ std::byte* Allocation::bytes_at(const void* address, size_t count) const {
 using namespace isobit::test_driver;
 
 ze_result_t zeGetMemProcAddrTable(ze_api_version_t, ze_mem_dditable_t* table) {
-  return give(table, {.pfnAllocDevice = entry<allocate>, .pfnFree = entry<release>});
+  return give(table, {.pfnAllocDevice = entry<allocate>,
+                      .pfnAllocHost = entry<allocate_host>,
+                      .pfnFree = entry<release>,
+                      .pfnGetAddressRange = entry<find_range>});
 }

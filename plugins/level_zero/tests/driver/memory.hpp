@@ -1,4 +1,4 @@
-// Device memory. Its addresses lie in pages that nothing may touch; the bytes are PoCL's.
+// Allocations. The device's have addresses in pages that nothing may touch; the bytes are PoCL's.
 #pragma once
 
 #include "plugins/level_zero/tests/driver/driver.hpp"
@@ -7,10 +7,10 @@ namespace isobit::test_driver {
 
 class Allocation : public Object {
  public:
-  Allocation(Context& context, size_t bytes);
+  Allocation(Context& context, size_t bytes, bool is_host);
   ~Allocation() override;
 
-  // NULL for the host's memory.
+  // NULL for memory that the driver did not allocate.
   static Allocation* holding(const void* address);
 
   [[nodiscard]] void* address() const { return address_; }
@@ -20,8 +20,8 @@ class Allocation : public Object {
 
  private:
   size_t size_;
-  std::byte* address_;
   std::byte* bytes_;
+  std::byte* address_;
 };
 
 }  // namespace isobit::test_driver

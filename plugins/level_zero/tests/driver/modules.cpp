@@ -80,6 +80,11 @@ void set_group_size(ze_kernel_handle_t handle, uint32_t x, uint32_t y, uint32_t 
   kernel.group_size = x;
 }
 
+void describe_kernel(ze_kernel_handle_t handle, ze_kernel_properties_t* properties) {
+  require_type(properties, ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES);
+  properties->numKernelArgs = static_cast<uint32_t>(Object::at<Kernel>(handle).arguments.size());
+}
+
 void set_argument(ze_kernel_handle_t handle, uint32_t index, size_t size, const void* value) {
   auto& arguments = Object::at<Kernel>(handle).arguments;
   require(index < arguments.size(), "the kernel has no such argument",
@@ -158,5 +163,6 @@ ze_result_t zeGetKernelProcAddrTable(ze_api_version_t, ze_kernel_dditable_t* tab
   return give(table, {.pfnCreate = entry<create_kernel>,
                       .pfnDestroy = entry<destroy<Kernel, ze_kernel_handle_t>>,
                       .pfnSetGroupSize = entry<set_group_size>,
-                      .pfnSetArgumentValue = entry<set_argument>});
+                      .pfnSetArgumentValue = entry<set_argument>,
+                      .pfnGetProperties = entry<describe_kernel>});
 }

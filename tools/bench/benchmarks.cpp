@@ -5,6 +5,7 @@
 #include <isobit/cpp/loader.hpp>
 
 #include "tools/bench/matrices.hpp"
+#include "tools/bench/overheads.hpp"
 
 namespace isobit::bench {
 namespace {
@@ -183,6 +184,7 @@ std::vector<Benchmark> list_benchmarks() {
     for (const char* op : {"spmv", "trsv", "ilu0", "ic0"})
       all.push_back(sparse(op, ISOBIT_F64, matrix));
   }
+  std::ranges::copy(list_overheads(), std::back_inserter(all));
   for (const char* op : {"sum", "mean"}) all.push_back(swept(reduction(op, million)));
   return all;
 }

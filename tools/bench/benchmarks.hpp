@@ -14,6 +14,16 @@ namespace isobit::bench {
 // The Poisson matrix with `ties` has a vector that makes its rows' sums ties.
 enum class Sparse : uint8_t { none, poisson, ties, skewed };
 
+enum class Overhead : uint8_t {
+  none,
+  prepared,
+  unprepared,
+  queued,
+  graph,
+  graph_beside_queued,
+  open
+};
+
 struct Benchmark {
   std::string name;  // OP/DTYPE/SIZE
   std::string op;
@@ -34,6 +44,7 @@ struct Benchmark {
   bool constant_b = false;
   // Of its inputs. The peer is then isobit itself, on the usual ones.
   const conformance::Structure* structure = nullptr;
+  Overhead overhead = Overhead::none;
   bool has_fast_kernel = false;  // Or else fast mode is timed only on request.
   bool slow_on_cpus = false;     // Then it runs there only if a filter is its very name.
 };

@@ -1,90 +1,11 @@
 #include "tools/bench/measure.hpp"
 
-#include <dlfcn.h>
-#include <fmt/format.h>
-
-#include <cmath>
-#include <cstring>
-#include <filesystem>
 #include <utility>
 
-#include "tools/timing.hpp"
+#include "tools/bench/overheads.hpp"
 
 namespace isobit::bench {
 namespace {
-
-namespace fs = std::filesystem;
-
-constexpr int rounds = 7;
-constexpr double round_seconds = 0.02;
-// Past this, three rounds must do.
-constexpr double long_race_seconds = 10;
-
-// The median time of each. They take turns, so that a drift in the machine's speed hits all alike.
-std::vector<double> race(const std::vector<Contender>& contenders) {
-  std::vector<std::vector<double>> samples(contenders.size());
-  double total = 0;
-  for (int round = 0; round < (total < long_race_seconds ? rounds : 3); ++round) {
-    for (size_t index = 0; index < contenders.size(); ++index) {
-      // Each turn starts with a warm-up, unless a run is too long to need one.
-      if (round == 0 || samples[index].back() < 5 * round_seconds) contenders[index].run();
-      double spent = 0;
-      while (spent < round_seconds)
-        spent += samples[index].emplace_back(tool::seconds_of(contenders[index].run));
-      total += spent;
-      contenders[index].rest();
-    }
-  }
-  std::vector<double> medians;
-  std::ranges::transform(samples, std::back_inserter(medians), tool::median);
-  return medians;
-}
-
-// Loose enough for any order of summation, where the terms are near 1.
-template <class T>
-void require_agreement(const Contender& peer, const Tensor& output, double tolerance) {
-  const std::vector<T> own = output.to_vector<T>();
-  const std::vector<std::byte> theirs = peer.result();
-  for (size_t at = 0; at < own.size(); ++at) {
-    T value;
-    std::memcpy(&value, &theirs[at * sizeof value], sizeof value);
-    if (std::abs(value - own[at]) <= tolerance * (1 + std::abs(own[at]))) continue;
-    throw Error(ISOBIT_UNSUPPORTED, fmt::format("{} gives {} at index {}, but isobit gives {}",
-                                                peer.name, value, at, own[at]));
-  }
-}
-
-// Those that work: each has run once. Throws if there is none. `output` is isobit's last.
-std::vector<Contender> find_peers(const Device& device, const Workload& workload,
-                                  const Tensor& output) {
-  const isobit_device_info& info = device.info();
-  const bool is_nvidia = std::string_view(info.vendor).starts_with("NVIDIA");
-  if (!is_nvidia && std::string_view(info.type) != "cpu")
-    throw Error(ISOBIT_UNSUPPORTED, "no peer runs on this device");
-  const fs::path module = fs::read_symlink("/proc/self/exe").parent_path() / "peers" /
-                          (is_nvidia ? "cuda.so" : "cpu.so");
-  void* library = dlopen(module.c_str(), RTLD_NOW | RTLD_LOCAL);
-  void* entry = library == nullptr ? nullptr : dlsym(library, "isobit_add_peers");
-  if (entry == nullptr) throw Error(ISOBIT_UNSUPPORTED, dlerror());
-  std::vector<Contender> peers;
-  reinterpret_cast<decltype(isobit_add_peers)*>(entry)(workload, peers);
-  std::string reason = "no peer takes this work here";
-  std::erase_if(peers, [&](const Contender& peer) {
-    try {
-      peer.run();
-      peer.rest();
-      if (peer.result && output.dtype() == ISOBIT_F64)
-        require_agreement<double>(peer, output, 1e-9);
-      if (peer.result && output.dtype() == ISOBIT_F32) require_agreement<float>(peer, output, 1e-2);
-      return false;
-    } catch (const std::exception& error) {
-      reason = error.what();
-      return true;
-    }
-  });
-  if (peers.empty()) throw Error(ISOBIT_UNSUPPORTED, reason);
-  return peers;
-}
 
 Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t threads,
                       Inputs& inputs, const std::vector<Tensor>& tensors, const Layout& output) {
@@ -99,7 +20,7 @@ Workload workload_for(const Device& device, const Benchmark& benchmark, uint32_t
       .a = inputs.usual(benchmark, 0, benchmark.peer_dtype),
       .b = inputs.usual(benchmark, 1, benchmark.peer_dtype),
       .threads = static_cast<int>(threads == 0 ? cores : std::min(threads, cores)),
-      .gpu = std::stoi(device.id().substr(device.id().find(':') + 1)),
+      .gpu = index_of(device),
       .op = benchmark.op,
       .dtype = benchmark.peer_dtype,
       .output_bytes = packed_bytes(contiguous_layout(benchmark.peer_dtype, shape_of(output))),
@@ -153,6 +74,12 @@ std::vector<Tensor> upload_structured(const Device& device, const Benchmark& ben
 
 std::vector<Measurement> measure(const Device& device, const Benchmark& benchmark,
                                  const std::vector<Settings>& settings, Inputs& inputs) {
+  if (benchmark.overhead != Overhead::none) {
+    std::vector<Measurement> all;
+    for (const Settings& setting : settings)
+      all.push_back(measure_overhead(device, benchmark, setting));
+    return all;
+  }
   const std::vector<Tensor> usual = upload_usual(device, benchmark, inputs);
   std::vector<Tensor> outputs;
   for (const Layout& layout : infer_from_tensors(benchmark.op, usual, settings.front()))

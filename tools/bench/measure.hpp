@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "tools/bench/inputs.hpp"
+#include "tools/bench/race.hpp"
 
 namespace isobit::bench {
 

@@ -23,7 +23,8 @@ enum class Work : uint8_t {
   function,
   fourier,
   rows,
-  sparse
+  sparse,
+  launch  // `batches` waits, each for `size` launches of a kernel that adds one element.
 };
 
 struct Product {

@@ -207,6 +207,7 @@ void add_fourier_peers(const Workload& work, std::vector<Contender>& peers) {
 void isobit_add_peers(const isobit::bench::Workload& workload,
                       std::vector<isobit::bench::Contender>& peers) {
   using namespace isobit::bench;
+  if (workload.work == Work::launch) return;
   if (workload.work == Work::matmul) return add_matmul_peers(workload, peers);
   if (workload.work == Work::convolution) return add_onednn_convolutions(workload, peers);
   if (workload.work == Work::fourier) return add_fourier_peers(workload, peers);

@@ -107,6 +107,18 @@ Contender random_peer(const Workload& work, const Stream& stream) {
                 : calling("curandGenerateNormal", 0.0F, 1.0F);
 }
 
+Contender launch_peer(const Workload& work, const Stream& stream) {
+  const Memory values = allocate(2 * sizeof(float), std::vector<std::byte>(sizeof(float)));
+  return {"raw CUDA launch", [=] {
+            for (int64_t wait = 0; wait < work.batches; ++wait) {
+              for (int64_t launch = 0; launch < work.size; ++launch)
+                cuda_add_one(values.get(), values.get() + 1, stream.get());
+              check(cudaStreamSynchronize(stream.get()));
+            }
+            check(cudaGetLastError());
+          }};
+}
+
 Contender fourier_peer(const Workload& work, const Stream& stream) {
   const cuda::Library library("libcufft.so.12");
   const auto calling = [&]<class... Direction>(int type, const char* name, Direction... direction) {
@@ -149,6 +161,7 @@ void isobit_add_peers(const isobit::bench::Workload& workload,
     case Work::fourier: peers.push_back(fourier_peer(workload, stream)); break;
     case Work::random: peers.push_back(random_peer(workload, stream)); break;
     case Work::function: peers.push_back(function_peer(workload, stream)); break;
+    case Work::launch: peers.push_back(launch_peer(workload, stream)); break;
     case Work::copy:
     case Work::rows: peers.push_back(copy_peer(workload, stream)); break;
   }

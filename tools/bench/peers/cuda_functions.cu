@@ -27,6 +27,8 @@ __global__ void apply(const void* x, void* y, int64_t packs) {
   static_cast<Pack<T>*>(y)[at] = pack;
 }
 
+__global__ void add_one(float* x, const float* y) { *x += *y; }
+
 using Kernel = void (*)(const void*, void*, int64_t);
 
 template <class T>
@@ -34,6 +36,10 @@ constexpr Kernel kernels[] = {apply<T, 0>, apply<T, 1>, apply<T, 2>,
                               apply<T, 3>, apply<T, 4>, apply<T, 5>};
 
 }  // namespace
+
+void cuda_add_one(float* x, const float* y, cudaStream_t stream) {
+  add_one<<<1, 1, 0, stream>>>(x, y);
+}
 
 cudaError_t cuda_function(std::string_view op, bool in_f64, const void* x, void* y, int64_t bytes,
                           cudaStream_t stream) {

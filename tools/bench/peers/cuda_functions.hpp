@@ -11,4 +11,7 @@ namespace isobit::bench {
 cudaError_t cuda_function(std::string_view op, bool in_f64, const void* x, void* y, int64_t bytes,
                           cudaStream_t stream);
 
+// Launches x += y, for one element.
+void cuda_add_one(float* x, const float* y, cudaStream_t stream);
+
 }  // namespace isobit::bench

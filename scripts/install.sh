@@ -59,3 +59,20 @@ install_cuda() {
   ln -sfn lib "${packages[0]}/cu13/lib64"
   ln -sfn "${packages[0]}/cu13" "$build/cuda"
 }
+
+# PyTorch and the models' libraries, in a Python of their own. conda-forge has a PyTorch for CPUs
+# alone; PyPI's brings gigabytes of CUDA.
+install_pytorch() {
+  local venv=$build/pytorch
+  if [ ! -e "$venv/has-pytorch" ]; then
+    say "installing PyTorch into build/pytorch"
+    if command -v micromamba >/dev/null; then
+      micromamba create -qy -p "$venv" -c conda-forge python=3.12 pytorch-cpu=2.13 torchvision pip >&2
+    else
+      python3 -m venv "$venv" >&2
+      "$venv/bin/pip" install -q 'torch==2.13.*' torchvision >&2
+    fi
+    touch "$venv/has-pytorch"
+  fi
+  install_python_packages scripts/requirements-models.txt --no-compile
+}

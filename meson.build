@@ -5,7 +5,17 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.1',
-  default_options: ['buildtype=custom', 'optimization=2', 'debug=false', 'c_std=c99', 'cpp_std=c++20', 'warning_level=2'],
+  default_options: [
+    'buildtype=custom',
+    'optimization=2',
+    'debug=false',
+    'c_std=c99',
+    'cpp_std=c++20',
+    'warning_level=2',
+    # Most of a file's time goes to the standard library's templates, which files then share.
+    'unity=on',
+    'unity_size=10',
+  ],
 )
 
 fs = import('fs')

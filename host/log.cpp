@@ -15,13 +15,13 @@ namespace {
 
 constexpr std::array level_names{"warning", "info", "debug"};
 
-constinit std::mutex mutex;
+constinit std::mutex log_mutex;
 constinit isobit_logger chosen_logger = nullptr;
 constinit void* logger_context = nullptr;
 constinit std::atomic<int64_t> logger_level = -1;
 
-[[gnu::constructor]] void watch_forks() {
-  pthread_atfork(nullptr, nullptr, [] { std::construct_at(&mutex); });
+[[gnu::constructor]] void free_log_in_children() {
+  pthread_atfork(nullptr, nullptr, [] { std::construct_at(&log_mutex); });
 }
 
 uint32_t level_of_environment() {
@@ -35,7 +35,7 @@ uint32_t level_of_environment() {
 }  // namespace
 
 void set_logger(isobit_logger logger, uint32_t level, void* context) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(log_mutex);
   chosen_logger = logger;
   logger_context = context;
   logger_level = logger == nullptr ? -1 : int64_t{level};
@@ -50,7 +50,7 @@ bool is_logged(uint32_t level) {
 void log_text(uint32_t level, const char* message) noexcept {
   level = std::clamp(level, ISOBIT_LOG_WARNING, ISOBIT_LOG_DEBUG);
   if (message == nullptr || !is_logged(level)) return;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(log_mutex);
   if (!is_logged(level)) return;
   if (chosen_logger != nullptr) return chosen_logger(logger_context, level, message);
   std::fprintf(stderr, "isobit: %s: %s\n", level_names[level - 1], message);

@@ -20,7 +20,7 @@ namespace {
 
 constexpr std::string_view ending = "\n]\n";
 
-constinit std::mutex mutex;
+constinit std::mutex trace_mutex;
 constinit int file = -1;
 constinit off_t end = 0;
 
@@ -41,7 +41,7 @@ void append(std::string_view separator, const nlohmann::json& event) {
   const std::string text =
       fmt::format("{}{}{}", separator,
                   event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace), ending);
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(trace_mutex);
   if (file < 0) return;
   if (pwrite(file, text.data(), text.size(), end) == std::ssize(text)) {
     end += std::ssize(text) - std::ssize(ending);

@@ -9,13 +9,13 @@ namespace isobit::host {
 namespace {
 
 // A step that may be taken from 0 to `most` times.
-struct Step {
+struct AxisStep {
   int64_t size;
   int64_t most;
-  auto operator<=>(const Step&) const = default;
+  auto operator<=>(const AxisStep&) const = default;
 };
 
-void append_steps(const Layout& layout, int64_t unit, std::vector<Step>& steps) {
+void append_steps(const Layout& layout, int64_t unit, std::vector<AxisStep>& steps) {
   for (uint32_t axis = 0; axis < layout.rank; ++axis) {
     if (layout.shape[axis] > 1) {
       steps.push_back({std::abs(layout.strides[axis]) * unit, layout.shape[axis] - 1});
@@ -28,9 +28,9 @@ void append_steps(const Layout& layout, int64_t unit, std::vector<Step>& steps) 
 // each.
 class StepSearch {
  public:
-  explicit StepSearch(std::vector<Step> steps) {
+  explicit StepSearch(std::vector<AxisStep> steps) {
     std::ranges::sort(steps, std::greater());
-    for (const Step& step : steps) {
+    for (const AxisStep& step : steps) {
       if (!steps_.empty() && steps_.back().size == step.size) {
         steps_.back().most += step.most;
       } else if (step.size != 0) {
@@ -44,7 +44,7 @@ class StepSearch {
     if (high < 0) return false;
     if (level == steps_.size()) return low <= 0;
     int64_t rest = 0;
-    for (const Step& step : std::span(steps_).subspan(level + 1)) rest += step.size * step.most;
+    for (const AxisStep& step : std::span(steps_).subspan(level + 1)) rest += step.size * step.most;
     const auto [size, most] = steps_[level];
     for (int64_t taken = std::min(most, high / size); taken >= 0 && taken * size + rest >= low;
          --taken) {
@@ -54,7 +54,7 @@ class StepSearch {
   }
 
  private:
-  std::vector<Step> steps_;
+  std::vector<AxisStep> steps_;
   int64_t budget_ = 1 << 20;
 };
 
@@ -91,15 +91,15 @@ bool same_layout(const Layout& a, const Layout& b) {
 
 void check_distinct_elements(const Layout& layout) {
   if (is_contiguous(layout)) return;
-  std::vector<Step> steps;
+  std::vector<AxisStep> steps;
   append_steps(layout, 1, steps);
   std::ranges::sort(steps);
   // Two indices meet if going forward along one axis can be undone along those of shorter strides.
-  std::vector<Step> shorter;
+  std::vector<AxisStep> shorter;
   int64_t centre = 0;
   for (const auto& [size, most] : steps) {
     if (size <= centre) {
-      std::vector<Step> choices = shorter;
+      std::vector<AxisStep> choices = shorter;
       choices.push_back({size, most - 1});
       if (StepSearch(choices).reaches(centre - size, centre - size)) {
         invalid("with shape {} and strides [{}], its elements overlap each other",
@@ -123,7 +123,8 @@ Operands operands_of(const isobit_tensor* inputs, uint32_t input_count,
   for (const auto tensors : {required_list(inputs, input_count, "inputs"),
                              required_list(outputs, output_count, "outputs")}) {
     for (const isobit_tensor& tensor : tensors) {
-      operands.push_back({handles.find<Buffer>(tensor.buffer.handle), tensor.offset, tensor.layout});
+      operands.push_back(
+          {handles.find<Buffer>(tensor.buffer.handle), tensor.offset, tensor.layout});
     }
   }
   return operands;
@@ -186,7 +187,7 @@ bool overlap(const View& a, const View& b) {
   // Walk up from a's lowest element and down from b's highest, until the two touch.
   const int64_t a_bytes = element_bytes(a.layout.dtype);
   const int64_t b_bytes = element_bytes(b.layout.dtype);
-  std::vector<Step> steps;
+  std::vector<AxisStep> steps;
   append_steps(a.layout, a_bytes, steps);
   append_steps(b.layout, b_bytes, steps);
   const int64_t apart = shift + in_b.end - b_bytes - in_a.begin;

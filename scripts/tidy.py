@@ -120,6 +120,13 @@ def check_batch(build: Path, batch: list[Unit]) -> str:
     return "".join(check_batch(build, [unit]) for unit in batch)
 
 
+def compiled_files(file: Path) -> list[Path]:
+    """A source, or those that Meson joined into it."""
+    if "-unity" not in file.name:
+        return [file.resolve()]
+    return [Path(name).resolve() for name in re.findall("<(.*)>", file.read_text())]
+
+
 def clang_tidy(build: Path, files: list[Path]) -> str:
     """Leaves out the files of a backend that is turned off."""
     passed = build / "tidy-passed"
@@ -128,8 +135,9 @@ def clang_tidy(build: Path, files: list[Path]) -> str:
     # For omp.h, which clang comes without.
     gcc_headers = subprocess.check_output(["c++", "-print-file-name=include"], text=True).strip()
     flags = {
-        (build / one["file"]).resolve(): (*parsing_flags(one["command"]), "-idirafter", gcc_headers)
+        file: (*parsing_flags(one["command"]), "-idirafter", gcc_headers)
         for one in database
+        for file in compiled_files(build / one["file"])
     }
     # scripts/fuzz.py builds these, not Meson.
     flags |= dict.fromkeys(ROOT.glob("host/fuzz/*.cpp"), flags[ROOT / "host/errors.cpp"])

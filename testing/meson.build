@@ -11,7 +11,8 @@ catch_main = static_library('catch_main', 'main.cpp', dependencies: catch2, over
 
 # The last is a program of its own, because it gives the CPU plugin another host.
 programs = {
-  'api': ['../api/tests/arithmetic_test.cpp', '../api/tests/loose_division_test.cpp', '../api/tests/types_test.cpp'],
+  'api': ['../api/tests/arithmetic_test.cpp', '../api/tests/types_test.cpp'],
+  'loose_division': ['../api/tests/loose_division_test.cpp'],
   'no_f64': ['../api/tests/no_f64_test.cpp'],
   'conformance': ['../conformance/tests/right_values_test.cpp', '../conformance/tests/sparse_test.cpp', '../conformance/tests/suite_test.cpp', '../plugins/cpu/tests/large_test.cpp', '../plugins/cpu/tests/tiers_test.cpp'],
   'functions': ['../api/tests/functions_test.cpp', '../api/tests/random_test.cpp', '../conformance/tests/functions_test.cpp'],

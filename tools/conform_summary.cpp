@@ -11,7 +11,7 @@ namespace {
 using namespace conformance;
 
 // The ops that have one of these dtypes.
-void print_columns(const Grid& grid, const std::vector<Dtype>& dtypes) {
+void print_columns(const Coverage& grid, const std::vector<Dtype>& dtypes) {
   std::vector<std::vector<std::string>> rows{{""}};
   for (const Dtype dtype : dtypes) rows[0].push_back(dtype_name(dtype));
   for (const std::string& op : grid.ops) {
@@ -25,7 +25,7 @@ void print_columns(const Grid& grid, const std::vector<Dtype>& dtypes) {
   print_table(rows);
 }
 
-void print_grid(const Grid& grid) {
+void print_grid(const Coverage& grid) {
   constexpr size_t room = 68;
   std::vector<Dtype> columns;
   size_t used = 0;
@@ -67,7 +67,7 @@ void print_failures(const Report& report, const DeviceResult& device) {
 
 void print_device(const Report& report, const DeviceResult& device) {
   print(plain_text(device.heading()));
-  const Grid grid = report.grid(device);
+  const Coverage grid = report.grid(device);
   print_grid(grid);
   for (const auto& [key, tally] : grid.cells) {
     if (tally.declaration) {

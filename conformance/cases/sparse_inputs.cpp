@@ -3,8 +3,6 @@
 namespace isobit::conformance {
 namespace {
 
-constexpr double nan = std::numeric_limits<double>::quiet_NaN();
-
 bool reads_lower(const Call& call) { return call.integers("lower", {1})[0] != 0; }
 
 // Each diagonal is from 1.5 to 2 in magnitude, and the rest of its row, like the rest of its
@@ -72,7 +70,7 @@ class Spoiler {
       case Spoiling::negative: diagonal->value = -diagonal->value; break;
       case Spoiling::eliminated: eliminate(*diagonal); break;
       case Spoiling::infinite: diagonal->value = sign * HUGE_VAL; break;
-      case Spoiling::nan: diagonal->value = nan; break;
+      case Spoiling::nan: diagonal->value = std::nan(""); break;
       default:
         // So small a pivot is sound only on its own.
         for (Triplet& entry : matrix_.entries) {
@@ -123,7 +121,7 @@ class Spoiler {
 
 void poison_unread(Matrix& matrix, const Call& call) {
   if (call.op == "spmv") {
-    std::vector<double> x(matrix.columns, nan);
+    std::vector<double> x(matrix.columns, std::nan(""));
     for (const Triplet& entry : matrix.entries) x[entry.column] = matrix.vector[entry.column];
     matrix.vector = std::move(x);
   }
@@ -131,7 +129,7 @@ void poison_unread(Matrix& matrix, const Call& call) {
   const bool lower = reads_lower(call);
   const bool is_unit = call.flag("unit_diagonal");
   for (auto& [row, column, value] : matrix.entries) {
-    if (row == column ? is_unit : (column < row) != lower) value = nan;
+    if (row == column ? is_unit : (column < row) != lower) value = std::nan("");
   }
 }
 

@@ -6,14 +6,14 @@ namespace isobit::conformance {
 namespace {
 
 template <class T>
-using Function = T (*)(T x, T y, T z);
+using Formula = T (*)(T x, T y, T z);
 
 struct Arithmetic {
   std::string_view op;
-  Function<Whole> on_integers;
+  Formula<Whole> on_integers;
   // Exact, unless `rounded` is given. Then it is still as good for results of 24 bits or fewer, but
   // in fma: rounding to 53 >= 2 * 24 + 2 bits first changes nothing.
-  Function<double> in_f64;
+  Formula<double> in_f64;
   int (*rounded)(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_srcptr z) = nullptr;
 };
 
@@ -35,7 +35,7 @@ Whole low_product(Whole x, Whole y) { return static_cast<uint64_t>(x) * static_c
     return function(result, x, y, MPFR_RNDN);                      \
   }
 
-const Arithmetic table[] = {
+const Arithmetic operations[] = {
     {"add", ON_BOTH(x + y), BY_MPFR(mpfr_add)},
     {"sub", ON_BOTH(x - y), BY_MPFR(mpfr_sub)},
     {"mul", [](Whole x, Whole y, Whole) { return low_product(x, y); },
@@ -71,7 +71,7 @@ using Bits = std::array<uint64_t, 3>;
 class Calculator {
  public:
   Calculator(const Call& call, Dtype dtype)
-      : row_(*std::ranges::find(table, call.op, &Arithmetic::op)),
+      : row_(*std::ranges::find(operations, call.op, &Arithmetic::op)),
         dtype_(dtype),
         integers_(dtype),
         compares_(call.out_dtype == ISOBIT_BOOL),

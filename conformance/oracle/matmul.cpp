@@ -4,7 +4,7 @@ namespace isobit::conformance {
 namespace {
 
 // The rows of a, or the columns of b.
-struct Lines {
+struct OperandLines {
   Layout batch;
   bool is_vector;
   int64_t count = 1;
@@ -12,7 +12,7 @@ struct Lines {
   int64_t terms;
   int64_t term_stride = 1;
 
-  Lines(const Array& array, bool terms_run_last)
+  OperandLines(const Array& array, bool terms_run_last)
       : batch(array.layout()), is_vector(batch.rank == 1), terms(array.shape.back()) {
     batch.rank -= is_vector ? 1 : 2;
     if (is_vector) return;
@@ -30,8 +30,8 @@ struct Lines {
 }  // namespace
 
 Answer answer_matmul(const Call& call) {
-  const Lines rows(call.inputs[0], !call.flag("transpose_a"));
-  const Lines columns(call.inputs[1], call.flag("transpose_b"));
+  const OperandLines rows(call.inputs[0], !call.flag("transpose_a"));
+  const OperandLines columns(call.inputs[1], call.flag("transpose_b"));
   const Shape batch = common_shape(rows.batch_shape(), columns.batch_shape());
   Shape shape = batch;
   if (!rows.is_vector) shape.push_back(rows.count);

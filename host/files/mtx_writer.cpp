@@ -8,9 +8,9 @@
 namespace isobit::host {
 namespace {
 
-constexpr size_t piece_bytes = size_t{64} << 10;
+constexpr size_t written_bytes = size_t{64} << 10;
 constexpr size_t longest_integer = 20;
-constexpr size_t longest_line = 2 * (longest_integer + 1) + 2 * (longest_real_text + 1);
+constexpr size_t longest_entry = 2 * (longest_integer + 1) + 2 * (longest_real_text + 1);
 
 }  // namespace
 
@@ -39,10 +39,10 @@ void MtxWriter::write(std::span<const std::byte> values) {
   const auto width = static_cast<size_t>(element_bytes(dtype_));
   const auto part_width = static_cast<size_t>(element_bytes(part_));
   const DefaultFloatEnvironment environment;
-  std::vector<char> piece(piece_bytes + longest_line);
+  std::vector<char> piece(written_bytes + longest_entry);
   for (size_t at = 0; at < values.size();) {
     char* text = piece.data();
-    for (; at < values.size() && text < piece.data() + piece_bytes; ++entry_) {
+    for (; at < values.size() && text < piece.data() + written_bytes; ++entry_) {
       if (pattern_ != nullptr) text = write_place(text);
       for (const size_t end = at + width; at < end; at += part_width) {
         uint64_t bits = 0;

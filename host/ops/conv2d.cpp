@@ -15,7 +15,7 @@ void check_channels(const Layout& x, const Layout& w, int64_t groups) {
   }
 }
 
-Resolution resolve(const Question& question) {
+Resolution resolve_conv2d(const Question& question) {
   const Layout& x = question.inputs[0];
   const Layout& w = question.inputs[1];
   if (x.rank != 4 || w.rank != 4) {
@@ -76,7 +76,7 @@ std::vector<Op> conv2d_ops() {
                       integers_attribute("dilation", "1 value, or height and width; 1 by default"),
                       integers_attribute("groups", "groups of channels; 1 by default")},
        .sample_rank = 4,
-       .resolve = resolve}};
+       .resolve = resolve_conv2d}};
 }
 
 }  // namespace isobit::host

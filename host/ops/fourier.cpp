@@ -47,7 +47,7 @@ std::vector<Dtype> outputs_of(Dtype dtype) {
 }
 
 template <Transform transform>
-Resolution resolve(const Question& question) {
+Resolution resolve_fourier(const Question& question) {
   const Layout& x = question.inputs[0];
   const int64_t n = length_of(question, transform);
   const bool inverse = transform == Transform::ifft || transform == Transform::irfft;
@@ -71,7 +71,7 @@ Op fourier_op(const char* name, const char* summary, const char* length_summary)
           .attributes = {integers_attribute("n", length_summary),
                          text_attribute("norm", "backward (the default), ortho or forward")},
           .sample_attributes = {{"n", 1}},
-          .resolve = resolve<transform>};
+          .resolve = resolve_fourier<transform>};
 }
 
 }  // namespace

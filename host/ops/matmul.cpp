@@ -47,7 +47,7 @@ void add_narrowing(const Question& question, Attributes& attributes) {
   }
 }
 
-Resolution resolve(const Question& question) {
+Resolution resolve_matmul(const Question& question) {
   const Layout& given_a = question.inputs[0];
   const Layout& given_b = question.inputs[1];
   const auto describe_inputs = [&] {
@@ -108,7 +108,7 @@ std::vector<Op> matmul_ops() {
                           flag_attribute("saturate",
                                          "for i8: clamp to the output's range, and do not wrap")},
            .sample_rank = 2,
-           .resolve = resolve}};
+           .resolve = resolve_matmul}};
 }
 
 }  // namespace isobit::host

@@ -5,7 +5,7 @@ namespace isobit::host {
 namespace {
 
 template <bool is_maximum>
-Resolution resolve(const Question& question) {
+Resolution resolve_pool(const Question& question) {
   const Layout& x = question.inputs[0];
   if (x.rank != 4) invalid("x is {}, but needs four axes, NCHW", text_of(x));
   if (question.find("kernel") == nullptr) invalid("needs the attribute kernel, the window's size");
@@ -52,7 +52,7 @@ Op pool(const char* name, const char* summary) {
                                             "right; 0 by default")},
           .sample_rank = 4,
           .sample_attributes = {{"kernel", 1}},
-          .resolve = resolve<is_maximum>};
+          .resolve = resolve_pool<is_maximum>};
 }
 
 }  // namespace

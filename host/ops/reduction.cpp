@@ -17,7 +17,7 @@ uint32_t reduced_axes(const Question& question) {
   return axes;
 }
 
-Resolution resolve(const Question& question) {
+Resolution resolve_reduction(const Question& question) {
   const Layout& x = question.inputs[0];
   const uint32_t axes = reduced_axes(question);
   const bool keepdims = question.flag("keepdims");
@@ -41,7 +41,7 @@ Resolution resolve(const Question& question) {
 }
 
 Resolution resolve_extreme(const Question& question) {
-  Resolution resolution = resolve(question);
+  Resolution resolution = resolve_reduction(question);
   const Layout& x = question.inputs[0];
   for (const int64_t axis : resolution.attributes[0].integers()) {
     if (x.shape[axis] == 0) {
@@ -71,7 +71,7 @@ Op total(const char* name, const char* summary, std::vector<Dtype> (*outputs_of)
           .outputs_of = outputs_of,
           .attributes = {integers_attribute("axis", "the axes to reduce; all by default"),
                          flag_attribute("keepdims", "keep the reduced axes, with size 1")},
-          .resolve = resolve};
+          .resolve = resolve_reduction};
 }
 
 Op extreme(const char* name, const char* summary, std::vector<Dtype> (*outputs_of)(Dtype)) {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int64_t staged_elements = 4096;
 
-struct Scratch {
+struct StagedElements {
   std::array<float, staged_elements> a;
   std::array<float, staged_elements> b;
 };
@@ -25,14 +25,15 @@ class ElementwiseKernel final : public plugin::Kernel {
                              address_of(arguments.outputs[0]));
     const auto combine = pass_.map == MAP_ADD ? &Library::add : &Library::multiply;
     const auto task = [&](int64_t index, std::byte* memory) {
-      Scratch& scratch = *array_at<Scratch>(memory, 0);
+      StagedElements& scratch = *array_at<StagedElements>(memory, 0);
       const auto [first, count] = piece_of(pass_.count, staged_elements, index);
       const float* left = a.read(pass_.inputs[0].walk, first, count, scratch.a.data());
       b.read_into(pass_.inputs[1].walk, first, count, scratch.b.data());
       (library_.*combine)(count, left, scratch.b.data());
       output.write(pass_.output.walk, first, count, scratch.b.data());
     };
-    library_.parallel_for(context_, divide_up(pass_.count, staged_elements), sizeof(Scratch), task);
+    library_.parallel_for(context_, divide_up(pass_.count, staged_elements), sizeof(StagedElements),
+                          task);
   }
 
  private:

@@ -10,7 +10,7 @@ namespace {
 constexpr cpu::Tiling tiling{384, 384};
 constexpr int64_t tile_terms = 256;
 
-struct Scratch {
+struct ProductScratch {
   std::array<float, tiling.rows * tile_terms> a;
   std::array<float, tile_terms * tiling.columns> b;
   std::array<float, tiling.rows * tiling.columns> sums;
@@ -22,14 +22,16 @@ class ProductKernel final : public plugin::Kernel {
       : library_(library), context_(context), problem_(problem) {}
 
   void launch(const isobit_arguments& arguments) const override {
-    library_.parallel_for(
-        context_, tiling.count(problem_), sizeof(Scratch), [&](int64_t task, std::byte* scratch) {
-          compute(arguments, tiling.tile(problem_, task), *array_at<Scratch>(scratch, 0));
-        });
+    library_.parallel_for(context_, tiling.count(problem_), sizeof(ProductScratch),
+                          [&](int64_t task, std::byte* scratch) {
+                            compute(arguments, tiling.tile(problem_, task),
+                                    *array_at<ProductScratch>(scratch, 0));
+                          });
   }
 
  private:
-  void compute(const isobit_arguments& arguments, const cpu::Tile& tile, Scratch& scratch) const {
+  void compute(const isobit_arguments& arguments, const cpu::Tile& tile,
+               ProductScratch& scratch) const {
     const cpu::ProductOperands operands(context_.kernels, problem_, arguments, tile.batch);
     const auto sums_of = [&](int64_t row) { return &scratch.sums[row * tile.columns.count]; };
     for (int64_t row = 0; row < tile.rows.count; ++row) {

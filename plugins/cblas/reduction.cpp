@@ -7,10 +7,10 @@ namespace isobit::cblas {
 namespace {
 
 constexpr int64_t tile_outputs = 64;
-constexpr int64_t tile_terms = 1024;
+constexpr int64_t block_terms = 1024;
 
-struct Scratch {
-  std::array<float, tile_outputs * tile_terms> terms;
+struct SumScratch {
+  std::array<float, tile_outputs * block_terms> terms;
   std::array<float, tile_outputs> sums;
 };
 
@@ -25,19 +25,19 @@ class ReductionKernel final : public plugin::Kernel {
     const FloatTensor x(context_.kernels, problem_.dtype, address_of(arguments.inputs[0]));
     const FloatTensor output(context_.kernels, problem_.out_dtype,
                              address_of(arguments.outputs[0]));
-    library_.parallel_for(context_, divide_up(problem_.outputs, tile_outputs), sizeof(Scratch),
+    library_.parallel_for(context_, divide_up(problem_.outputs, tile_outputs), sizeof(SumScratch),
                           [&](int64_t task, std::byte* scratch) {
                             compute(x, output, piece_of(problem_.outputs, tile_outputs, task),
-                                    *array_at<Scratch>(scratch, 0));
+                                    *array_at<SumScratch>(scratch, 0));
                           });
   }
 
  private:
   void compute(const FloatTensor& x, const FloatTensor& output, Range outputs,
-               Scratch& scratch) const {
+               SumScratch& scratch) const {
     scratch.sums.fill(0);
-    for (int64_t block = 0; block * tile_terms < problem_.term_count; ++block) {
-      const Range terms = piece_of(problem_.term_count, tile_terms, block);
+    for (int64_t block = 0; block * block_terms < problem_.term_count; ++block) {
+      const Range terms = piece_of(problem_.term_count, block_terms, block);
       const cpu::Block rows =
           x.read_block(problem_.starts, outputs, problem_.terms, terms, scratch.terms.data());
       library_.add_product(outputs.count, terms.count, staged(rows, scratch.terms.data()),
@@ -47,7 +47,7 @@ class ReductionKernel final : public plugin::Kernel {
     output.write(problem_.output, outputs.first, outputs.count, scratch.sums.data());
   }
 
-  alignas(64) std::array<float, tile_terms> ones_{};
+  alignas(64) std::array<float, block_terms> ones_{};
   Library& library_;
   Context context_;
   plugin::Reduction problem_;

@@ -7,9 +7,9 @@
 namespace isobit::plugin {
 namespace {
 
-class Recipe : public SequenceBuilder {
+class NormalizationSteps : public SequenceBuilder {
  public:
-  Recipe(const Request& request, int64_t axis)
+  NormalizationSteps(const Request& request, int64_t axis)
       : SequenceBuilder(request),
         given_(request.inputs()[0]),
         axis_(axis),
@@ -113,7 +113,7 @@ Fold mean_of_squares(const Layout& differences, const Layout& output) {
 Problem read_softmax(const Request& request) {
   request.refuse_attributes_but({"axis"});
   const int64_t axis = request.integers("axis")[0];
-  Recipe recipe(request, axis);
+  NormalizationSteps recipe(request, axis);
   const Value& y = recipe.y;
   recipe.map("sub", {recipe.x, recipe.reduce("amax", recipe.x)}, y);
   recipe.map("exp", {y}, y);
@@ -124,7 +124,7 @@ Problem read_softmax(const Request& request) {
 Problem read_layer_norm(const Request& request) {
   request.refuse_attributes_but({"epsilon"});
   const int64_t axis = request.output().rank - 1;
-  Recipe recipe(request, axis);
+  NormalizationSteps recipe(request, axis);
   const Value& y = recipe.y;
   recipe.map("sub", {recipe.x, recipe.reduce("mean", recipe.x)}, y);
   const Value variance = recipe.per_line();
@@ -135,7 +135,7 @@ Problem read_layer_norm(const Request& request) {
 
 Problem read_batch_norm(const Request& request) {
   request.refuse_attributes_but({"epsilon"});
-  Recipe recipe(request, 1);
+  NormalizationSteps recipe(request, 1);
   recipe.map("sub", {recipe.x, recipe.along_axis(3)}, recipe.y);
   recipe.normalize(recipe.along_axis(4), recipe.epsilon(request));
   return recipe.end();

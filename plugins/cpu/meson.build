@@ -44,6 +44,8 @@ if highway.found()
       cpp_args: ['-fno-trapping-math', '-fopenmp-simd'],
       dependencies: [plugin_common, highway],
       gnu_symbol_visibility: 'inlineshidden',
+      # Highway includes a file again for each target, and inlining is tuned file by file.
+      override_options: ['unity=off'],
       build_by_default: false,
     ),
     dependencies: plugin_common,

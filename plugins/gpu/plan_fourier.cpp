@@ -13,7 +13,7 @@ using plugin::Slot;
 using Fold = plugin::FourierShape::Fold;
 using Stages = std::vector<FourierStage>;
 
-struct Pass {
+struct FourierPass {
   int64_t length;  // Of a row.
   Stages stages;
   FourierSide source{.count = length, .factors = -1};
@@ -22,8 +22,8 @@ struct Pass {
 
 Divisor divisor(int64_t value) { return {value, divide_up(int64_t{1} << DIVISOR_BITS, value)}; }
 
-std::vector<Pass> cut(const plugin::FourierShape& shape, int64_t most_height) {
-  std::vector<Pass> passes{{shape.padded}};
+std::vector<FourierPass> cut(const plugin::FourierShape& shape, int64_t most_height) {
+  std::vector<FourierPass> passes{{shape.padded}};
   for (const FourierStage& stage : shape.stages()) {
     const Stages& last = passes.back().stages;
     if (!last.empty() && stage.span * stage.radix > last.front().span * most_height)
@@ -33,20 +33,20 @@ std::vector<Pass> cut(const plugin::FourierShape& shape, int64_t most_height) {
   return passes;
 }
 
-std::vector<Pass> passes_of_stages(const plugin::FourierShape& shape, int64_t tile) {
+std::vector<FourierPass> passes_of_stages(const plugin::FourierShape& shape, int64_t tile) {
   if (shape.padded <= tile) return cut(shape, tile);
   // The more columns a tile has, the longer are the runs of memory that it reads.
-  std::vector<Pass> wide = cut(shape, tile / 4);
-  std::vector<Pass> narrow = cut(shape, tile / 2);
+  std::vector<FourierPass> wide = cut(shape, tile / 4);
+  std::vector<FourierPass> narrow = cut(shape, tile / 2);
   return narrow.size() < wide.size() ? std::move(narrow) : std::move(wide);
 }
 
-std::vector<Pass> list_passes(const plugin::Fourier& problem, const DeviceTables& tables,
-                              int64_t tile) {
+std::vector<FourierPass> list_passes(const plugin::Fourier& problem, const DeviceTables& tables,
+                                     int64_t tile) {
   const plugin::FourierShape& shape = problem.shape;
-  std::vector<Pass> passes = passes_of_stages(shape, tile);
+  std::vector<FourierPass> passes = passes_of_stages(shape, tile);
   if (shape.convolves()) {
-    const std::vector<Pass> back = passes;
+    const std::vector<FourierPass> back = passes;
     passes.front().source.factors = tables.chirp;
     passes.back().target.factors = tables.filter;
     passes.back().target.swaps_last = 1;
@@ -101,7 +101,8 @@ void lay_out(FourierSide& side, const FourierParameters& parameters, int64_t len
 }
 
 // All but the scale and the fold's table.
-FourierParameters parameters_of(const Pass& pass, int64_t rows, int64_t tile, int64_t roots) {
+FourierParameters parameters_of(const FourierPass& pass, int64_t rows, int64_t tile,
+                                int64_t roots) {
   const bool whole = pass.length <= tile;
   FourierParameters parameters{.whole = whole ? 1 : 0,
                                .before = pass.stages.empty() ? 1 : pass.stages.front().span,
@@ -135,7 +136,7 @@ Plan plan_fourier(const plugin::Fourier& problem, const DeviceTables& tables,
   const int64_t element = 2 * element_bytes(shape.real);
   const Module module{"fourier",
                       shape.real == ISOBIT_F32 && !limits.subnormals ? ISOBIT_U32 : shape.real};
-  const std::vector<Pass> passes = list_passes(problem, tables, tile);
+  const std::vector<FourierPass> passes = list_passes(problem, tables, tile);
   const int64_t arrays = std::min<int64_t>(std::ssize(passes) - 1, 2);
   const int64_t row_bytes = shape.padded * element;
   const int64_t panel_rows =
@@ -157,7 +158,7 @@ Plan plan_fourier(const plugin::Fourier& problem, const DeviceTables& tables,
     for (size_t index = 0; index < passes.size(); ++index) {
       const bool first = index == 0;
       const bool last = index + 1 == passes.size();
-      Pass pass = passes[index];
+      FourierPass pass = passes[index];
       pass.source.line = first ? problem.input : between;
       pass.source.first_row = first ? first_row : 0;
       pass.target.line = last ? problem.output : between;

@@ -8,8 +8,6 @@
 namespace isobit::plugin {
 namespace {
 
-using Fold = FourierShape::Fold;
-
 // They fall short of the length if it has a larger prime factor.
 std::vector<FourierStage> stages_of(int64_t length) {
   std::vector<FourierStage> stages;
@@ -68,7 +66,8 @@ std::optional<Fourier> read_fourier(const Request& request) {
   const bool inverse = op.starts_with('i');
   const bool folds = on_reals && n % 2 == 0;
   const int64_t length = folds ? n / 2 : n;
-  const Fold fold = !folds ? Fold::none : inverse ? Fold::before : Fold::after;
+  using enum FourierShape::Fold;
+  const FourierShape::Fold fold = !folds ? none : inverse ? before : after;
   Fourier problem{.shape = {real, fold, length, padded_length(length)},
                   .inverse = inverse,
                   .scale = scale_of(real, n, request.integers("scaling")[0]),

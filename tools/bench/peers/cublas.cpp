@@ -14,11 +14,6 @@ void require(cublasStatus_t result) {
     throw std::runtime_error(std::string("cuBLAS: ") + cublasGetStatusString(result));
 }
 
-template <class T>
-constexpr T one = 1;
-template <class T>
-constexpr T zero = 0;
-
 double* doubles(const Memory& memory) { return reinterpret_cast<double*>(memory.get()); }
 
 }  // namespace

@@ -9,6 +9,11 @@
 
 namespace isobit::bench::gpu {
 
+template <class T>
+constexpr T one = 1;
+template <class T>
+constexpr T zero = 0;
+
 using Memory = std::shared_ptr<float>;
 using Stream = std::shared_ptr<CUstream_st>;
 

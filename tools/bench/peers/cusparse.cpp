@@ -20,11 +20,6 @@ namespace {
 
 constexpr cusparseOperation_t plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
 
-template <class T>
-constexpr T one = 1;
-template <class T>
-constexpr T zero = 0;
-
 const cuda::Library& library() {
   static const cuda::Library instance("libcusparse.so." + std::to_string(CUSPARSE_VER_MAJOR));
   return instance;

@@ -11,7 +11,7 @@ if 'cpu' in plugins
     cpp_args: ['-DNDEBUG', '-ffp-contract=fast'],
     dependencies: [internal, openmp, dependency('eigen3', required: false, include_type: 'system')],
     gnu_symbol_visibility: 'inlineshidden',
-    override_options: ['optimization=3'],
+    override_options: ['optimization=3', 'unity=off'],
   )
   peers += shared_module('cpu', 'cpu.cpp', 'fftw.cpp', 'libmvec.cpp', 'onednn.cpp', 'openblas.cpp', name_prefix: '', dependencies: [internal, dl, onednn, openmp], link_with: sparse_peers, gnu_symbol_visibility: 'inlineshidden')
 endif

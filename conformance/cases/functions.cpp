@@ -9,7 +9,7 @@ namespace isobit::conformance {
 namespace {
 
 // Enough for a whole group of a GPU, and a ragged end.
-const Shape run{2311};
+const Shape long_line{2311};
 
 // The input and its neighbours.
 void add_around(CaseList& list, const char* kind, double x) {
@@ -42,7 +42,7 @@ void add_function_cases(CaseList& list) {
     add("all", {1 << 16}, Fill::counting);
   } else {
     add("runs", {601}, Fill::runs);
-    add("bell", run, Fill::bell);
+    add("bell", long_line, Fill::bell);
     add("wide", {601}, Fill::wide);
     add("integers", {67}, Fill::integers);
     add("subnormal", {67}, Fill::subnormal);
@@ -63,7 +63,7 @@ void add_function_cases(CaseList& list) {
   if (!stands_for_all) return;
   add("scalar", {}, Fill::bell);
   add("empty", {3, 0, 2}, Fill::bell);
-  add("in-place", run, Fill::halfway).property = Property::in_place;
+  add("in-place", long_line, Fill::halfway).property = Property::in_place;
   list.add_placements("bell", [&](const std::string& label) -> Case& {
     return add(label, {3, 7, 20}, Fill::bell);
   });

@@ -24,7 +24,7 @@ std::string folded(const std::string& summary, const std::string& html) {
   return "<details>" + element("summary", summary) + html + "</details>\n";
 }
 
-std::string grid_table(const Grid& grid) {
+std::string grid_table(const Coverage& grid) {
   std::string html = "<div class=wide><table>\n<tr><td></td>";
   for (const Dtype dtype : grid.dtypes) html += element("th", dtype_name(dtype));
   for (const std::string& op : grid.ops) {
@@ -113,7 +113,7 @@ std::string cases_not_passed(const Report& report, const DeviceResult& device) {
 std::string device_section(const Report& report, const DeviceResult& device) {
   const Subject& subject = device.subject;
   const PluginFacts& plugin = subject.facts.plugin;
-  const Grid grid = report.grid(device);
+  const Coverage grid = report.grid(device);
   std::string html =
       element("h2", device.heading()) +
       facts_list({{"verdict", device.verdict()},

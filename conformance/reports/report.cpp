@@ -107,8 +107,8 @@ std::string Report::digest(const DeviceResult& device) const {
   return digest_text(XXH3_64bits(lines.data(), lines.size()));
 }
 
-Grid Report::grid(const DeviceResult& device, std::optional<isobit_mode> mode) const {
-  Grid grid;
+Coverage Report::grid(const DeviceResult& device, std::optional<isobit_mode> mode) const {
+  Coverage grid;
   std::set<Dtype> dtypes;
   for (size_t index = 0; index < cases.size(); ++index) {
     const Case& test = cases[index];

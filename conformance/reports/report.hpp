@@ -48,7 +48,7 @@ struct DeviceResult {
   [[nodiscard]] std::string threads_note() const;
 };
 
-struct Grid {
+struct Coverage {
   std::vector<std::string> ops;
   std::vector<Dtype> dtypes;
   std::map<std::pair<std::string, Dtype>, Tally> cells;
@@ -70,7 +70,8 @@ struct Report {
   [[nodiscard]] bool passes() const;
   // Of the names and digests of the exact cases that ran.
   [[nodiscard]] std::string digest(const DeviceResult& device) const;
-  [[nodiscard]] Grid grid(const DeviceResult& device, std::optional<isobit_mode> mode = {}) const;
+  [[nodiscard]] Coverage grid(const DeviceResult& device,
+                              std::optional<isobit_mode> mode = {}) const;
   // The command that runs just this case again.
   [[nodiscard]] std::string reproduce(const DeviceResult& device, const Case& test) const;
   // Lines of labels and values: the inputs, what was expected and got, and that command.

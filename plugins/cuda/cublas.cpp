@@ -10,7 +10,7 @@
 namespace isobit::cuda {
 namespace {
 
-struct Functions {
+struct CublasFunctions {
   Library library{"libcublas.so." + std::to_string(CUBLAS_VER_MAJOR)};
   ISOBIT_IMPORT(cublasCreate);
   ISOBIT_IMPORT(cublasDestroy);
@@ -21,16 +21,16 @@ struct Functions {
   ISOBIT_IMPORT(cublasGemmStridedBatchedEx_64);
 };
 
-const Functions& functions() {
-  static const auto* const instance = new Functions;
+const CublasFunctions& cublas_api() {
+  static const auto* const instance = new CublasFunctions;
   return *instance;
 }
 
-void check(cublasStatus_t status, const char* action) {
+void check_cublas(cublasStatus_t status, const char* action) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
   throw Error(
       status == CUBLAS_STATUS_ALLOC_FAILED ? ISOBIT_OUT_OF_MEMORY : ISOBIT_INTERNAL,
-      std::string("cuBLAS cannot ") + action + ": " + functions().cublasGetStatusString(status));
+      std::string("cuBLAS cannot ") + action + ": " + cublas_api().cublasGetStatusString(status));
 }
 
 // Whether a variable such as CUBLAS_EMULATE_DOUBLE_PRECISION is set, or has been seen before.
@@ -55,19 +55,20 @@ cublasComputeType_t compute_type(Dtype dtype) {
 
 Cublas::Cublas() {
   may_emulate();
-  check(functions().cublasCreate(&handle_), "start");
+  check_cublas(cublas_api().cublasCreate(&handle_), "start");
   watch_for_exit();
   try {
-    check(functions().cublasSetMathMode(handle_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
-          "set its mode");
+    check_cublas(
+        cublas_api().cublasSetMathMode(handle_, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+        "set its mode");
   } catch (...) {
-    functions().cublasDestroy(handle_);
+    cublas_api().cublasDestroy(handle_);
     throw;
   }
 }
 
 Cublas::~Cublas() {
-  if (!is_exiting()) functions().cublasDestroy(handle_);
+  if (!is_exiting()) cublas_api().cublasDestroy(handle_);
 }
 
 // cuBLAS is column-major, so it computes the transpose: b times a.
@@ -87,15 +88,16 @@ void Cublas::enqueue(const Lane& lane, const Gemm& gemm, const void* a, const vo
   const cudaDataType_t type = cuda_type(gemm.dtype);
   void* const scratch = lane.scratch->get();
   const std::lock_guard lock(mutex_);
-  check(functions().cublasSetStream(handle_, lane.stream), "take a stream");
-  check(functions().cublasSetWorkspace(handle_, scratch, VendorScratch::bytes), "take a workspace");
-  check(functions().cublasGemmStridedBatchedEx_64(
-            handle_, operation(gemm.b), operation(gemm.a), gemm.columns, gemm.rows, gemm.terms,
-            scale(0), b, type, gemm.b.layout.leading, gemm.b.batch_stride, a, type,
-            gemm.a.layout.leading, gemm.a.batch_stride, scale(1), output, cuda_type(gemm.out_dtype),
-            gemm.output.layout.leading, gemm.output.batch_stride, gemm.batches,
-            compute_type(gemm.dtype), CUBLAS_GEMM_DEFAULT),
-        "multiply");
+  check_cublas(cublas_api().cublasSetStream(handle_, lane.stream), "take a stream");
+  check_cublas(cublas_api().cublasSetWorkspace(handle_, scratch, VendorScratch::bytes),
+               "take a workspace");
+  check_cublas(cublas_api().cublasGemmStridedBatchedEx_64(
+                   handle_, operation(gemm.b), operation(gemm.a), gemm.columns, gemm.rows,
+                   gemm.terms, scale(0), b, type, gemm.b.layout.leading, gemm.b.batch_stride, a,
+                   type, gemm.a.layout.leading, gemm.a.batch_stride, scale(1), output,
+                   cuda_type(gemm.out_dtype), gemm.output.layout.leading, gemm.output.batch_stride,
+                   gemm.batches, compute_type(gemm.dtype), CUBLAS_GEMM_DEFAULT),
+               "multiply");
 }
 
 }  // namespace isobit::cuda

@@ -9,7 +9,7 @@
 namespace isobit::cuda {
 namespace {
 
-struct Functions {
+struct CudnnFunctions {
   Library library{"libcudnn.so." + std::to_string(CUDNN_MAJOR)};
   ISOBIT_IMPORT(cudnnCreate);
   ISOBIT_IMPORT(cudnnDestroy);
@@ -24,28 +24,30 @@ struct Functions {
   ISOBIT_IMPORT(cudnnBackendExecute);
 };
 
-const Functions& functions() {
-  static const auto* const instance = new Functions;
+const CudnnFunctions& cudnn_api() {
+  static const auto* const instance = new CudnnFunctions;
   return *instance;
 }
 
-void check(cudnnStatus_t status, isobit_status kind = ISOBIT_UNSUPPORTED) {
+void check_cudnn(cudnnStatus_t status, isobit_status kind = ISOBIT_UNSUPPORTED) {
   if (status == CUDNN_STATUS_SUCCESS) return;
   std::array<char, 256> detail{};
-  functions().cudnnGetLastErrorString(detail.data(), detail.size());
+  cudnn_api().cudnnGetLastErrorString(detail.data(), detail.size());
   throw Error(
-      kind, std::string("cuDNN: ") + functions().cudnnGetErrorString(status) + " " + detail.data());
+      kind, std::string("cuDNN: ") + cudnn_api().cudnnGetErrorString(status) + " " + detail.data());
 }
+
+}  // namespace
 
 class Descriptor {
  public:
   explicit Descriptor(cudnnBackendDescriptorType_t type) {
-    check(functions().cudnnBackendCreateDescriptor(type, &raw_));
+    check_cudnn(cudnn_api().cudnnBackendCreateDescriptor(type, &raw_));
   }
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() {
-    if (!is_exiting()) functions().cudnnBackendDestroyDescriptor(raw_);
+    if (!is_exiting()) cudnn_api().cudnnBackendDestroyDescriptor(raw_);
   }
 
   [[nodiscard]] cudnnBackendDescriptor_t raw() const { return raw_; }
@@ -63,12 +65,12 @@ class Descriptor {
   template <class T>
   Descriptor& set_list(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
                        std::span<const T> values) {
-    check(
-        functions().cudnnBackendSetAttribute(raw_, name, type, std::ssize(values), values.data()));
+    check_cudnn(
+        cudnn_api().cudnnBackendSetAttribute(raw_, name, type, std::ssize(values), values.data()));
     return *this;
   }
   Descriptor& finalize() {
-    check(functions().cudnnBackendFinalize(raw_));
+    check_cudnn(cudnn_api().cudnnBackendFinalize(raw_));
     return *this;
   }
 
@@ -77,14 +79,16 @@ class Descriptor {
   std::span<T> get(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type,
                    std::span<T> values) const {
     int64_t count = 0;
-    check(functions().cudnnBackendGetAttribute(raw_, name, type, std::ssize(values), &count,
-                                               values.data()));
+    check_cudnn(cudnn_api().cudnnBackendGetAttribute(raw_, name, type, std::ssize(values), &count,
+                                                     values.data()));
     return values.first(std::min(values.size(), static_cast<size_t>(count)));
   }
 
  private:
   cudnnBackendDescriptor_t raw_ = nullptr;
 };
+
+namespace {
 
 // Those of x, w and the output.
 constexpr std::array<int64_t, 3> tensor_ids{1, 2, 3};
@@ -108,12 +112,12 @@ bool keeps_the_bound(const Descriptor& configuration, Dtype dtype) {
 }  // namespace
 
 Cudnn::Cudnn() {
-  check(functions().cudnnCreate(&handle_));
+  check_cudnn(cudnn_api().cudnnCreate(&handle_));
   watch_for_exit();
 }
 
 Cudnn::~Cudnn() {
-  if (!is_exiting()) functions().cudnnDestroy(handle_);
+  if (!is_exiting()) cudnn_api().cudnnDestroy(handle_);
 }
 
 struct Convolution::Descriptors {
@@ -169,7 +173,7 @@ struct Convolution::Descriptors {
     const Descriptor& heuristic = make(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR)
                                       .set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph)
                                       .set(CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE, mode);
-    if (functions().cudnnBackendFinalize(heuristic.raw()) != CUDNN_STATUS_SUCCESS) return {};
+    if (cudnn_api().cudnnBackendFinalize(heuristic.raw()) != CUDNN_STATUS_SUCCESS) return {};
     std::vector<const Descriptor*> found;
     std::array<cudnnBackendDescriptor_t, 64> raw{};
     for (cudnnBackendDescriptor_t& slot : raw) {
@@ -186,7 +190,7 @@ struct Convolution::Descriptors {
     Descriptor& candidate = make(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR)
                                 .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, handle)
                                 .set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration);
-    if (functions().cudnnBackendFinalize(candidate.raw()) != CUDNN_STATUS_SUCCESS) return false;
+    if (cudnn_api().cudnnBackendFinalize(candidate.raw()) != CUDNN_STATUS_SUCCESS) return false;
     candidate.get(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, CUDNN_TYPE_INT64,
                   std::span(&workspace_bytes, 1));
     plan = &candidate;
@@ -228,9 +232,9 @@ void Convolution::enqueue(CUstream stream, void* x, void* w, void* output, void*
       .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace)
       .finalize();
   const auto lock = cudnn_.lock();
-  check(functions().cudnnSetStream(cudnn_.handle(), stream), ISOBIT_INTERNAL);
-  check(
-      functions().cudnnBackendExecute(cudnn_.handle(), descriptors_->plan->raw(), arguments.raw()),
+  check_cudnn(cudnn_api().cudnnSetStream(cudnn_.handle(), stream), ISOBIT_INTERNAL);
+  check_cudnn(
+      cudnn_api().cudnnBackendExecute(cudnn_.handle(), descriptors_->plan->raw(), arguments.raw()),
       ISOBIT_INTERNAL);
 }
 

@@ -56,4 +56,11 @@ void log_text(uint32_t level, const char* message) noexcept {
   std::fprintf(stderr, "isobit: %s: %s\n", level_names[level - 1], message);
 }
 
+void warn_unasked(const char* message) noexcept {
+  if (logger_level >= 0 || secure_getenv("ISOBIT_LOG") != nullptr) {
+    return log_text(ISOBIT_LOG_WARNING, message);
+  }
+  std::fprintf(stderr, "isobit: warning: %s\n", message);
+}
+
 }  // namespace isobit::host

@@ -11,6 +11,8 @@ namespace isobit::host {
 void set_logger(isobit_logger logger, uint32_t level, void* context);
 bool is_logged(uint32_t level);
 void log_text(uint32_t level, const char* message) noexcept;
+// A warning that goes to standard error also if the application has said nothing about logging.
+void warn_unasked(const char* message) noexcept;
 
 // Never call it while holding a mutex.
 template <class... Values>

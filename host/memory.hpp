@@ -103,6 +103,10 @@ class Buffer {
   Memory memory;
   PatternMarks marks;
   bool is_read_only = false;
+  std::atomic<uint32_t> pending_writes = 0;  // Of work in queues.
+  // Set while a graph that writes it is being recorded. The state mutex guards the pointer.
+  std::atomic<bool> has_recorded_write = false;
+  std::weak_ptr<Graph> recorded_writer;
 
  private:
   Origin origin_{};

@@ -2,6 +2,7 @@
 
 #include "host/graphs/dot.hpp"
 #include "host/graphs/replay.hpp"
+#include "host/process.hpp"
 #include "host/run.hpp"
 
 namespace isobit::host {
@@ -17,6 +18,15 @@ std::shared_ptr<Graph> Graph::graph_of(const View& placeholder) {
   std::shared_ptr<Graph> graph = placeholder.buffer->memory.graph();
   if (!graph) fail(ISOBIT_STALE_HANDLE, "a tensor is a placeholder of a graph that was destroyed");
   return graph;
+}
+
+std::shared_ptr<Graph> Graph::writer_of(Buffer& buffer) {
+  std::shared_ptr<Graph> graph;  // It goes after the mutex.
+  const std::lock_guard lock(state_mutex());
+  graph = buffer.recorded_writer.lock();
+  if (graph && !graph->is_finished_) return graph;
+  buffer.has_recorded_write = false;
+  return nullptr;
 }
 
 std::unique_lock<std::mutex> Graph::lock_recording() {
@@ -80,6 +90,11 @@ void Graph::append(Node node, std::span<isobit_tensor> published) {
     const auto is_inside = [](const View& view) { return view.buffer->memory.is_placeholder(); };
     if (std::ranges::all_of(outputs, is_inside)) added.kernel->mark_patterns(added.operands);
     publish(outputs.first(published.size()), published);
+    const std::lock_guard lock(state_mutex());
+    for (const View& output : outputs) {
+      output.buffer->recorded_writer = weak_from_this();
+      output.buffer->has_recorded_write = true;
+    }
   } catch (...) {
     recording_.nodes.pop_back();
     throw;

@@ -20,10 +20,15 @@ class Graph : public std::enable_shared_from_this<Graph> {
   Graph& operator=(const Graph&) = delete;
   ~Graph();
 
-  // The graph of the first placeholder among the operands; NULL if there is none.
+  // The graph that an op on these belongs to: that of a placeholder, or else an unfinished one that
+  // writes one of them. NULL if there is none.
   static std::shared_ptr<Graph> recording(std::span<const View> operands) {
     for (const View& view : operands) {
       if (view.buffer->memory.is_placeholder()) return graph_of(view);
+    }
+    for (const View& view : operands) {
+      if (!view.buffer->has_recorded_write) continue;
+      if (std::shared_ptr<Graph> graph = writer_of(*view.buffer)) return graph;
     }
     return nullptr;
   }
@@ -44,6 +49,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
  private:
   static std::shared_ptr<Graph> graph_of(const View& placeholder);
+  static std::shared_ptr<Graph> writer_of(Buffer& buffer);
   [[nodiscard]] std::unique_lock<std::mutex> lock_recording();
   View placeholder(const Layout& contiguous);
   void check_own(const View& view) const;

@@ -126,6 +126,7 @@ void Player::enqueue(Queue& queue, std::span<const View> arguments, size_t input
   fill_bases(work->bases, arena, records, arguments);
   work->native = native_graph(queue, work->bases);
   was_native_ = work->native != nullptr;
+  schedule_->for_each_written(arguments, [&](const View& view) { work->will_write(view.buffer); });
   schedule_->note_writes(arguments);
   queue.add(std::move(work));
 }

@@ -135,16 +135,10 @@ void Schedule::check(std::span<const View> arguments, size_t input_count) const 
 }
 
 void Schedule::note_writes(std::span<const View> arguments) const {
-  const auto note = [](const View& view) {
+  for_each_written(arguments, [](const View& view) {
     const Extent extent = check_layout(view.layout);
     view.buffer->note_write(view.offset + extent.begin, view.offset + extent.end);
-  };
-  for (size_t index = 0; index < arguments.size(); ++index) {
-    if (arguments_[index].is_written) note(arguments[index]);
-  }
-  for (const auto& [view, is_written] : captures_) {
-    if (is_written) note(*view);
-  }
+  });
 }
 
 }  // namespace isobit::host

@@ -25,6 +25,16 @@ class Schedule {
   // Throws unless a replay may have these inputs and outputs.
   void check(std::span<const View> arguments, size_t input_count) const;
   void note_writes(std::span<const View> arguments) const;
+  // Calls visit(view) for each tensor outside the graph that a replay writes.
+  template <class Visit>
+  void for_each_written(std::span<const View> arguments, Visit visit) const {
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      if (arguments_[index].is_written) visit(arguments[index]);
+    }
+    for (const auto& [view, is_written] : captures_) {
+      if (is_written) visit(*view);
+    }
+  }
 
   // Calls visit(kernel, operands, workspace) for each op.
   template <class Visit>

@@ -9,6 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+thread_local bool is_runners_thread = false;
+
 class Runner {
  public:
   const uint64_t generation = fork_generation();
@@ -26,7 +28,8 @@ class Runner {
 
   void await(Clock::time_point deadline) {
     std::unique_lock lock(mutex_);
-    one_ended_.wait_until(lock, deadline, [&] { return pending_.empty() && running_ == 0; });
+    const int own = is_runners_thread ? 1 : 0;  // A callback may call exit.
+    one_ended_.wait_until(lock, deadline, [&] { return pending_.empty() && running_ == own; });
   }
 
  private:
@@ -45,6 +48,7 @@ class Runner {
   }
 
   void serve() {
+    is_runners_thread = true;
     std::unique_lock lock(mutex_);
     while (arrived_.wait_for(lock, threads_ > 1 ? 1s : 1h, [&] { return !pending_.empty(); }) ||
            threads_ - running_ == 1) {

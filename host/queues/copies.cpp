@@ -101,6 +101,7 @@ class Copy final : public Work {
 };
 
 void add_write(Queue& queue, std::unique_ptr<Work> work, const Range& target) {
+  work->will_write(target.buffer);
   target.buffer->note_write(target.offset, target.offset + target.bytes);
   if (target.bytes > 0) queue.add(std::move(work));
 }
@@ -125,6 +126,7 @@ void enqueue_copy(Queue& queue, const Range& target, const Range& source) {
               source.bytes)) {
     invalid("the copy's target overlaps its source");
   }
+  if (source.buffer->device != target.buffer->device) queue.note_foreign_buffer();
   add_write(queue, std::move(work), target);
 }
 

@@ -30,12 +30,12 @@ class Failure {
     if (*this) throw Error(status_, message());
   }
 
-  // The same, with a word about the failures that came after it.
-  [[nodiscard]] Failure followed_by(uint64_t others) const noexcept {
-    if (others == 0) return *this;
+  // The same, with more at the end of its message.
+  template <class... Values>
+  [[nodiscard]] Failure with(fmt::format_string<Values...> text,
+                             Values&&... values) const noexcept {
     const Failure longer = of([&] {
-      throw Error(status_,
-                  fmt::format("{} ({} later failure(s) are in the log)", message(), others));
+      throw Error(status_, message() + fmt::format(text, std::forward<Values>(values)...));
     });
     return longer.status_ == status_ ? longer : *this;
   }

@@ -70,6 +70,7 @@ void enqueue_launch(Queue& queue, std::shared_ptr<const Kernel> kernel,
   if (kernel->does_nothing()) return;
   const Kernel& checked = *kernel;
   auto work = std::make_unique<Launch>(queue, std::move(kernel), operands);
+  for (const View& output : operands.subspan(input_count)) work->will_write(output.buffer);
   checked.note_writes(operands);
   queue.add(std::move(work));
 }

@@ -9,6 +9,7 @@ using namespace std::chrono_literals;
 
 constexpr size_t most_entries = 4096;
 constexpr uint64_t most_unmarked = 256;
+constexpr size_t most_named = 8;  // Failures in one message. Any others are counted.
 // How often the thread looks at work that nobody waits for, and how long it goes on after the last.
 // Waking it would cost more than a launch.
 constexpr auto tick = 2ms;
@@ -55,6 +56,11 @@ Queue::~Queue() {
   }
   wake_.notify_all();
   thread_.join();
+  // A loss is left out, since every later call reports it.
+  const Failure failure = unreported(*reported_);
+  if (failure && failure.status() != ISOBIT_DEVICE_LOST) {
+    warn_unasked(failure.with("; its queue ended before that was reported").message());
+  }
 }
 
 void* Queue::share() {
@@ -222,24 +228,34 @@ void Queue::conclude(Entry& entry) {
 void Queue::keep_failure(Entries& from, Entries::iterator entry) {
   if (entry->work) return abandoned_.splice(abandoned_.end(), from, entry);
   if (!entry->failure) return;
-  ++failure_count_;
-  if (!failures_.empty() && failures_.back().position > signalled_) {
+  if (failures_.size() >= most_named && failures_.back().position > signalled_) {
     ++failures_.back().later_failures;
   } else {
     failures_.splice(failures_.end(), from, entry);
   }
 }
 
-void Queue::signal(const Entry& mark) {
-  while (!failures_.empty() && failures_.front().position <= mark.reported) {
-    failure_count_ -= 1 + failures_.front().later_failures;
-    failures_.pop_front();
+Failure Queue::unreported(uint64_t reported) {
+  while (!failures_.empty() && failures_.front().position <= reported) failures_.pop_front();
+  Failure all;
+  size_t named = 0;
+  uint64_t others = 0;
+  for (const Entry& entry : failures_) {
+    if (named < most_named) {
+      all = named++ == 0 ? entry.failure : all.with("; then {}", entry.failure.message());
+    } else {
+      ++others;
+    }
+    others += entry.later_failures;
   }
+  return others == 0 ? all : all.with("; and {} more", others);
+}
+
+void Queue::signal(const Entry& mark) {
+  const Failure earlier = unreported(mark.reported);
   signalled_ = mark.position;
-  const bool is_own = failures_.empty() || mark.failure.status() == ISOBIT_DEVICE_LOST;
-  mark.event->complete(
-      mark.position,
-      is_own ? mark.failure : failures_.front().failure.followed_by(failure_count_ - 1));
+  const bool is_own = !earlier || mark.failure.status() == ISOBIT_DEVICE_LOST;
+  mark.event->complete(mark.position, is_own ? mark.failure : earlier);
 }
 
 void Queue::finish(uint64_t nanoseconds) {

@@ -35,6 +35,9 @@ class Queue {
   [[nodiscard]] isobit_plugin_queue* raw() const { return raw_.get(); }
   // Hands the native queue out.
   void* share();
+  // Whether its work has ever held another device's memory.
+  [[nodiscard]] bool has_foreign_buffers() const { return has_foreign_buffers_; }
+  void note_foreign_buffer() { has_foreign_buffers_ = true; }
 
   void add(std::unique_ptr<Work> work);
   std::shared_ptr<Event> record();
@@ -77,6 +80,8 @@ class Queue {
   bool try_retire(Lock& lock);
   void conclude(Entry& entry);
   void keep_failure(Entries& from, Entries::iterator entry);
+  // Forgets the failures up to that position, and gives the others as one.
+  Failure unreported(uint64_t reported);
   void signal(const Entry& mark);
   void help_until(const Event& event);
   static void pause(Lock& lock, std::condition_variable& news, Clock::time_point since,
@@ -94,6 +99,7 @@ class Queue {
   Entries abandoned_;
   std::unique_ptr<isobit_plugin_queue, Release> raw_;
   std::atomic<bool> is_shared_;
+  std::atomic<bool> has_foreign_buffers_ = false;
 
   std::mutex turn_;  // Held by whoever adds entries, until it has started those that it can.
   uint64_t unmarked_ = 0;
@@ -104,8 +110,7 @@ class Queue {
   Entries entries_;
   Entries::iterator next_ = entries_.end();  // The first that has not been started.
   Entries failures_;                         // Those that may not have been reported.
-  uint64_t failure_count_ = 0;
-  uint64_t boundaries_ = 0;  // Those started and not retired.
+  uint64_t boundaries_ = 0;                  // Those started and not retired.
   // The positions of the last entry of each kind.
   uint64_t added_ = 0;
   uint64_t last_work_ = 0;

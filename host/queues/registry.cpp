@@ -47,9 +47,9 @@ std::shared_ptr<Queue> make_queue(std::shared_ptr<Device> device,
 
 void drain_queues(const Device& device) {
   for_each_queue([&](Queue& queue) {
-    if (queue.device().get() != &device) return;
-    queue.drain();
-    queue.drop_workspace();
+    const bool is_own = queue.device().get() == &device;
+    if (is_own || queue.has_foreign_buffers()) queue.drain();
+    if (is_own) queue.drop_workspace();
   });
 }
 

@@ -51,10 +51,11 @@ std::shared_ptr<KnownPattern> KnownPattern::of(const View& offsets, const View& 
   in_context("offsets", [&] { check_bounds(offsets, check_layout(offsets.layout)); });
   in_context("columns", [&] { check_bounds(columns, check_layout(columns.layout)); });
   check_csr_layouts(offsets.layout, columns.layout, nullptr);
+  const bool may_change = offsets.buffer->pending_writes + columns.buffer->pending_writes > 0;
   auto read = std::make_shared<const Pattern>(read_indices(offsets), read_indices(columns));
   if (known && known->pattern()->equals(*read)) return known;
   known = std::make_shared<KnownPattern>(std::move(read));
-  mark(known, offsets, columns);
+  if (!may_change) mark(known, offsets, columns);
   return known;
 }
 

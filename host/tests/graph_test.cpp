@@ -104,6 +104,19 @@ TEST_CASE("a graph keeps the tensors that it recorded, and uses them in place") 
   REQUIRE(result.to_vector<float>() == Floats{-15});
 }
 
+TEST_CASE("an op on a tensor that the unfinished graph writes is recorded too") {
+  const Device device = open(EACH_REAL_DEVICE);
+  const Tensor state = floats(device, {1});
+  const Tensor result = floats(device, {0});
+  const Graph graph(device);
+  Kernel(device, "add", {state, state}, {state})
+      .launch({state, graph.input(ISOBIT_F32, {1})}, {state});
+  graph.finish({neg(state)});
+  REQUIRE(neg(state).to_vector<float>() == Floats{-1});
+  graph.replay({floats(device, {5})}, {result});
+  REQUIRE(result.to_vector<float>() == Floats{-6});
+}
+
 TEST_CASE("a factorisation and its solves replay with new values") {
   const Device device = open(EACH_REAL_DEVICE);
   const Tensor offsets = upload<int32_t>(device, ISOBIT_I32, {0, 2, 4}, {3});

@@ -100,8 +100,10 @@ TEST_CASE("a failure reaches every later event until it is reported, and none is
   require_error(ISOBIT_NUMERICAL, "index 1", [&] { first.wait(); });
   require_error(ISOBIT_NUMERICAL, "index 1", [&] { second.wait(); });
   require_error(ISOBIT_NUMERICAL, "index 1", [&] { waiting.finish(); });
-  require_error(ISOBIT_NUMERICAL, "index 2 is negative (1 later failure", [&] { queue.finish(); });
+  require_error(ISOBIT_NUMERICAL, "index 2 is negative; then", [&] { queue.finish(); });
   queue.finish();
+  for (int round = 0; round < 11; ++round) simulation.check_signs(queue, {-1});
+  require_error(ISOBIT_NUMERICAL, "index 0 is negative; and 3 more", [&] { queue.finish(); });
   waiting.finish();
 }
 
@@ -175,6 +177,25 @@ TEST_CASE("a sparse op on a queue has the pattern that the queue wrote before it
   queue.finish();
   REQUIRE(first.to_vector<float>() == Floats{2, 30});
   REQUIRE(second.to_vector<float>() == Floats{3, 20});
+}
+
+TEST_CASE("a pattern that is read while a write to it is pending is checked again afterwards") {
+  const Simulation simulation("simulated_plain");
+  const Device cpu = open();
+  const Tensor offsets = upload<int32_t>(cpu, ISOBIT_I32, {0, 1, 2}, {3});
+  const Tensor columns = upload<int32_t>(cpu, ISOBIT_I32, {0, 1}, {2});
+  const std::vector operands{offsets, columns, floats(cpu, {1, 10}), floats(cpu, {2, 3})};
+  const Pinned<int32_t> beyond(cpu, 2);
+  std::ranges::copy(std::array{0, 1 << 30}, beyond.values().begin());
+  const Queue held(simulation.device);
+  const Queue queue(cpu);
+  simulation.hold(held);
+  queue.wait(held.record());
+  queue.write(columns, beyond.values());
+  CHECK(run("spmv", operands).to_vector<float>() == Floats{2, 30});
+  simulation.go_on();
+  queue.finish();
+  require_error(ISOBIT_INVALID_ARGUMENT, "column", [&] { return run("spmv", operands); });
 }
 
 TEST_CASE("a forked child refuses its parent's queues, and computes on its own", "[fork]") {

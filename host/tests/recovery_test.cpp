@@ -129,6 +129,35 @@ TEST_CASE("an allocation at the limit waits for work that holds released memory"
   REQUIRE(query_memory(simulation.device).peak_bytes <= 14'000);
 }
 
+TEST_CASE("an allocation at the limit waits for another device's copy of released memory") {
+  const Simulation simulation("simulated_plain");
+  const Queue held(simulation.device);
+  const Simulation limited("simulated");
+  limit_memory(limited.device, 6000);
+  simulation.hold(held);
+  held.copy(floats(simulation.device, Floats(1000)), floats(limited.device, Floats(1000, 1)));
+  const std::jthread later([&] {
+    std::this_thread::sleep_for(20ms);
+    simulation.go_on();
+  });
+  REQUIRE(floats(limited.device, Floats(1000, 2)).to_vector<float>() == Floats(1000, 2));
+}
+
+TEST_CASE("a failure that a reset keeps from its application goes to the log") {
+  const Simulation simulation(EACH_SIMULATION);
+  const Queue queue(simulation.device);
+  simulation.check_signs(queue, {1, -1});
+  trim_memory(simulation.device);
+  std::string logged;
+  const isobit_logger keep = [](void* text, uint32_t, const char* message) {
+    *static_cast<std::string*>(text) += message;
+  };
+  isobit_set_logger(keep, ISOBIT_LOG_WARNING, &logged);
+  CHECK(isobit_reset(simulation.device.raw()) == ISOBIT_OK);
+  isobit_set_logger(nullptr, 0, nullptr);
+  REQUIRE(logged.find("index 1 is negative; its queue ended") != std::string::npos);
+}
+
 TEST_CASE("a logger gets the messages up to its level") {
   const Simulation simulation("simulated");
   std::vector<std::pair<uint32_t, std::string>> messages;

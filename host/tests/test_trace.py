@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ def test_a_trace_has_each_step_in_order():
     spans = spans_in("trace.json")
     names = list(dict.fromkeys(span["name"] for span in spans))
     assert names == ["write", "prepare add", "launch add", "read"]
-    assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in zip(spans, spans[1:], strict=False))
+    assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in pairwise(spans))
     assert {span["args"]["device"] for span in spans} == {"cpu:0"}
 
 

@@ -2,8 +2,9 @@
  *
  * A graph's inputs and intermediates are placeholders: tensors with no contents, of which views can
  * be taken as of any other. isobit_run and isobit_launch record their op, instead of running it, if
- * one of its tensors is a placeholder. Any other tensor that a recorded op uses, such as a weight,
- * is kept alive, and is read or written in place at each replay.
+ * one of its tensors is a placeholder, or lies in a buffer that the unfinished graph writes. Any
+ * other tensor that a recorded op uses, such as a weight, is kept alive, and is read or written in
+ * place at each replay.
  *
  * Ops take effect in the order in which they were recorded. */
 #ifndef ISOBIT_GRAPH_H

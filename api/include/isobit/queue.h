@@ -56,7 +56,8 @@ ISOBIT_EXPORT isobit_status isobit_enqueue_wait(isobit_queue queue, isobit_event
 ISOBIT_EXPORT isobit_status isobit_record_event(isobit_queue queue, isobit_event* event);
 ISOBIT_EXPORT isobit_status isobit_release_event(isobit_event event);
 
-/* Both return how the work ended. After ISOBIT_TIMEOUT it goes on, and the call may be repeated. */
+/* Both return how the work ended. After ISOBIT_TIMEOUT it goes on, and the call may be repeated: a
+ * finish then waits for the same point, unless isobit has been given more work for the queue. */
 ISOBIT_EXPORT isobit_status isobit_wait(isobit_event event, uint64_t nanoseconds);
 ISOBIT_EXPORT isobit_status isobit_finish(isobit_queue queue, uint64_t nanoseconds);
 

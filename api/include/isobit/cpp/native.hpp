@@ -42,6 +42,7 @@ inline void* native_memory(const Tensor& tensor, const std::string& api) {
   check(isobit_native_memory(tensor.raw().buffer, api.c_str(), &handle));
   return handle;
 }
+void* native_memory(Tensor&& released_at_once, const std::string& api) = delete;
 
 inline Queue wrap_queue(const Device& device, const std::string& api, void* handle) {
   isobit_queue queue;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
 #include <functional>
 #include <future>
 #include <isobit/cpp/call.hpp>
@@ -149,7 +150,17 @@ class Queue {
     return queue;
   }
 
-  Handle<isobit_queue, isobit_destroy_queue> handle_;
+  // A destructor cannot throw the failure that nobody has waited for.
+  static isobit_status destroy(isobit_queue queue) {
+    const isobit_status status = isobit_destroy_queue(queue);
+    if (status != ISOBIT_OK && status != ISOBIT_STALE_HANDLE && status != ISOBIT_DEVICE_LOST) {
+      std::fprintf(stderr, "isobit: warning: %s; nobody waited for its queue\n",
+                   isobit_last_error());
+    }
+    return status;
+  }
+
+  Handle<isobit_queue, destroy> handle_;
   DeviceHandle device_;
 };
 

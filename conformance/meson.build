@@ -37,6 +37,7 @@ conformance_core = static_library(
   'oracle/reduction.cpp',
   'oracle/sparse.cpp',
   'oracle/sums.cpp',
+  'oracle/accumulators.cpp',
   dependencies: conformance_needs,
 )
 
@@ -81,6 +82,7 @@ conformance = declare_dependency(
     'running/process.cpp',
     'running/selection.cpp',
     'running/subjects.cpp',
+    'cases/accumulators.cpp',
     page_parts,
     link_with: conformance_core,
     dependencies: conformance_needs,

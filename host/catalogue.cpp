@@ -15,7 +15,7 @@ const std::deque<CatalogueEntry>& catalogue() {
     auto* all = new std::deque<CatalogueEntry>;
     for (const auto family :
          {elementwise_ops, function_ops, move_ops, random_ops, reduction_ops, matmul_ops,
-          conv2d_ops, pool_ops, normalization_ops, fourier_ops, sparse_ops}) {
+          conv2d_ops, pool_ops, normalization_ops, fourier_ops, sparse_ops, accumulator_ops}) {
       for (Op& op : family()) all->emplace_back(std::move(op));
     }
     return all;

@@ -80,6 +80,7 @@ host_library = shared_library(
   'trace.cpp',
   'view.cpp',
   '../plugins/common/host_memory.cpp',
+  'ops/accumulators.cpp',
   cpp_args: ['-DBOOST_DLL_USE_STD_FS'],
   dependencies: [internal, boost, dl, fmt, json, threads, xxhash, dependency('zlib', include_type: 'system')],
   gnu_symbol_visibility: 'inlineshidden',

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
@@ -75,6 +76,7 @@ std::string verdict_text(bool good, const std::string& text) {
 }
 
 std::string duration_text(double seconds) {
+  if (std::isnan(seconds)) return "-";
   if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
   if (seconds < 1e-6) return fmt::format("{:.0f} ns", seconds * 1e9);
   return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3)

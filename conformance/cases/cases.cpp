@@ -1,5 +1,6 @@
 #include <isobit/cpp/loader.hpp>
 
+#include "conformance/cases/accumulators.hpp"
 #include "conformance/cases/families.hpp"
 #include "conformance/cases/structures.hpp"
 
@@ -66,7 +67,11 @@ auto generator_for(std::string_view op) {
       {"ilu0", add_sparse_cases},
       {"ic0", add_sparse_cases},
       {"extract_lower", add_sparse_cases},
-      {"split_lu", add_sparse_cases}};
+      {"split_lu", add_sparse_cases},
+      {"partial_sum", add_partial_sum_cases},
+      {"partial_matmul", add_partial_matmul_cases},
+      {"merge_partials", add_merge_cases},
+      {"round_partials", add_rounding_cases}};
   for (const auto& [name, generator] : generators) {
     if (name == op) return generator;
   }
@@ -85,7 +90,8 @@ Call Case::make_raw_call(uint64_t seed) const {
   if (sparse) call.inputs = make_sparse_inputs(call, *sparse, name(), seed, true);
   call.is_sweep = !inputs.empty() && inputs[0].fill == Fill::counting;
   for (const InputSpec& input : inputs) {
-    call.inputs.push_back(structure == nullptr
+    call.inputs.push_back(op.ends_with("_partials") ? make_accumulators(input, call, random)
+                          : structure == nullptr
                               ? make_input(input, random)
                               : make_structured(*structure, call.inputs.size(), input, random));
   }

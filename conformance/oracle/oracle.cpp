@@ -1,5 +1,6 @@
 #include "conformance/oracle/oracle.hpp"
 
+#include "conformance/oracle/accumulators.hpp"
 #include "conformance/oracle/exact.hpp"
 #include "conformance/oracle/functions.hpp"
 #include "conformance/oracle/random.hpp"
@@ -74,6 +75,7 @@ Answer consult_oracle(const Call& call) {
       {"split_lu", answer_triangles}};
   if (call.op.ends_with("fft")) return answer_fourier(call);
   if (call.op.starts_with("random_")) return answer_random(call);
+  if (call.op.find("partial") != std::string::npos) return answer_accumulators(call);
   for (const auto& [op, answer] : oracles) {
     if (op == call.op) return answer(call);
   }

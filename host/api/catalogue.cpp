@@ -48,7 +48,7 @@ isobit_status isobit_supports(isobit_device device, const char* op, isobit_dtype
     for (const uint32_t role : std::span(entry.op().roles).first(input_count)) {
       const std::array by_role{dtype, ISOBIT_BOOL, ISOBIT_I64};
       const bool is_vector = entry.op().sample_vectors && !layouts.empty();
-      const isobit::Shape shape(is_vector ? 1 : entry.op().sample_rank, 1);
+      const isobit::Shape shape(is_vector ? 1 : entry.op().sample_rank, entry.op().sample_size);
       layouts.push_back(isobit::contiguous_layout(by_role.at(role), shape));
       operands.push_back({.layout = layouts.back()});
     }

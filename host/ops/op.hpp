@@ -59,6 +59,7 @@ struct Op {
   bool elementwise = false;     // So the output may be an input.
   uint32_t sample_rank = 1;     // Inputs of this many axes of size 1 make a valid call.
   bool sample_vectors = false;  // But those after the first have one axis.
+  int64_t sample_size = 1;      // Or of this size.
   Attributes sample_attributes;
   Resolution (*resolve)(const Question&);
 };
@@ -74,6 +75,7 @@ std::vector<Op> conv2d_ops();
 std::vector<Op> pool_ops();
 std::vector<Op> normalization_ops();
 std::vector<Op> sparse_ops();
+std::vector<Op> accumulator_ops();
 
 inline constexpr const char* rounds_once = "the exact result, rounded once";
 

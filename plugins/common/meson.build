@@ -15,6 +15,7 @@ plugin_common = declare_dependency(
     'sparse/problem.cpp',
     'sparse/recurrence.cpp',
     common_support,
+    'accumulation_passes.cpp',
     dependencies: internal,
     gnu_symbol_visibility: 'inlineshidden',
   ),

@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "plugins/common/options.hpp"
+#include "plugins/cpu/accumulation.hpp"
 #include "plugins/cpu/amx.hpp"
 #include "plugins/cpu/fourier.hpp"
 #include "plugins/cpu/isa.hpp"
@@ -25,11 +26,15 @@ class Device final : public MemoryDevice {
     if (const auto fourier = plugin::read_fourier(request))
       return prepare_fourier(context, *fourier, fourier_cache_);
     if (const auto sparse = plugin::read_sparse(request)) return prepare_sparse(context, *sparse);
+    if (KernelPointer kernel = prepare_accumulation(context, request)) return kernel;
     const plugin::Problem problem = plugin::read_problem(request);
     const auto* product = std::get_if<plugin::Product>(&problem);
     if (product != nullptr) {
       if (raw.mode == ISOBIT_FAST) return prepare_fast(context, *product, residues_.has_amx);
       if (KernelPointer kernel = prepare_residues(context, *product, residues_, raw.constants))
+        return kernel;
+      if (KernelPointer kernel =
+              prepare_with_kept_b(context, *product, residues_.workspace_limit, raw.constants))
         return kernel;
     }
     return prepare_exact(context, problem);

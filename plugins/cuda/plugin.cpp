@@ -7,6 +7,7 @@
 #include "plugins/cuda/kernels.hpp"
 #include "plugins/cuda/routine.hpp"
 #include "plugins/cuda/stream.hpp"
+#include "plugins/gpu/plan_accumulation.hpp"
 #include "plugins/gpu/plan_fourier.hpp"
 #include "plugins/gpu/plan_sparse.hpp"
 
@@ -62,6 +63,10 @@ class Device final : public plugin::Device,
       gpu::Plan plan = gpu::plan_sparse(*this, request, *sparse, resources_.limits());
       const Context::Use use(resources_.context());
       return load_plan(resources_, std::move(plan));
+    }
+    if (const auto passes = gpu::read_accumulation(request, resources_.limits())) {
+      const Context::Use use(resources_.context());
+      return load_plan(resources_, gpu::plan_accumulation(*passes, resources_.limits()));
     }
     const plugin::Problem problem = plugin::read_problem(request);
     const Context::Use use(resources_.context());

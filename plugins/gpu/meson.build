@@ -14,6 +14,7 @@ gpu_plans = declare_dependency(
     'plan_sparse.cpp',
     'plan_sparse_product.cpp',
     'routes.cpp',
+    'plan_accumulation.cpp',
     dependencies: plugin_common,
     gnu_symbol_visibility: 'inlineshidden',
     build_by_default: false,
@@ -25,6 +26,7 @@ gpu_plans = declare_dependency(
 floats = ['f32', 'f16', 'bf16']
 words = ['u64', 'u32']
 gpu_dtypes = {
+  'accumulate': [],
   'arithmetic': ['f64', 'f32'],
   'by_element': [],
   'cast': words,

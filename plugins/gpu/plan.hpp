@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "plugins/common/accumulation_parameters.h"
 #include "plugins/common/problems.hpp"
 #include "plugins/common/sparse/pivots.hpp"
 #include "plugins/gpu/kernels/fourier_parameters.h"
@@ -40,7 +41,8 @@ struct Step {
   int64_t groups;
   std::variant<MapParameters, SinglyParameters, ReduceParameters, ProductParameters, ScanParameters,
                RowsParameters, FourierParameters, TileParameters, WindowParameters,
-               ResidueParameters, ExtractParameters, SparseProductParameters, RecurrenceParameters>
+               ResidueParameters, ExtractParameters, SparseProductParameters, RecurrenceParameters,
+               AccumulationParameters>
       parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
   Slots slots{};

@@ -1,6 +1,7 @@
 // A device that has no vendor library, and runs the shared plans alone.
 #pragma once
 
+#include "plugins/gpu/plan_accumulation.hpp"
 #include "plugins/gpu/plan_fourier.hpp"
 #include "plugins/gpu/plan_sparse.hpp"
 
@@ -22,6 +23,8 @@ class PlannedDevice : public plugin::Device {
       return load_best(
           [&](const Limits& limits) { return plan_sparse(*this, request, *sparse, limits); });
     }
+    if (const auto passes = read_accumulation(request, limits_))
+      return load_best([&](const Limits& limits) { return plan_accumulation(*passes, limits); });
     const plugin::Problem problem = plugin::read_problem(request);
     return load_best([&](const Limits& limits) {
       return make_plan(problem, limits, request.raw().mode,

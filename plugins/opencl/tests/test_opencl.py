@@ -146,6 +146,7 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
     np.save("long.npy", np.tile(np.hstack([half, -half]).ravel(), 9))
     np.save("row.npy", np.arange(40, dtype="f4"))
     np.save("indices.npy", np.arange(-50, 50))
+    isobit("run", "partial_sum", "a.npy", "--set=axis=0", "-o", "partials.npy")
     # An arrow, whose first level is wide and whose last row is long.
     arrow = [f"{row} {row} 300\n300 {row} {1 + row / 7}\n" for row in range(1, 300)]
     banner = "%%MatrixMarket matrix coordinate real symmetric\n300 300 599\n"
@@ -174,6 +175,9 @@ def test_oclgrind_finds_no_race_and_no_stray_access(device, build, tmp_path, mon
         "mean long.npy --as f64 --chunk 1024",
         "argmax a.npy --set axis=0",
         "cumsum a.npy --chunk 64",
+        "partial_sum long.npy",
+        "partial_matmul a.npy b.npy",
+        "round_partials partials.npy --out-dtype f4e2m1",
         "softmax a.npy",
         "layer_norm a.npy row.npy row.npy",
         "spmv arrow.mtx x.npy --chunk 128",

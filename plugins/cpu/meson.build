@@ -19,6 +19,7 @@ if highway.found()
       'pipeline.cpp',
       'random.cpp',
       'product.cpp',
+      'product_kept.cpp',
       'product_operands.cpp',
       'product_redo.cpp',
       'reduction.cpp',
@@ -40,6 +41,7 @@ if highway.found()
       'sparse_product.cpp',
       'sparse_recurrence.cpp',
       'sparse_schedule.cpp',
+      'accumulation.cpp',
       # No kernel reads the status flags, and GCC will not turn a branch into vectors otherwise.
       cpp_args: ['-fno-trapping-math', '-fopenmp-simd'],
       dependencies: [plugin_common, highway],

@@ -21,6 +21,11 @@ class ProductKernel final : public plugin::Kernel {
         plan_(plan_product(context, problem, largest, row_multiple)),
         rounder_(context_, problem_, plan_.tiling, plan_.segment_terms) {}
 
+  // Segments need not start where blocks of terms do.
+  void keep_b(isobit_binding b) {
+    if (plan_.segments == 1) kept_b_ = std::make_unique<KeptColumns>(context_, problem_, b);
+  }
+
   [[nodiscard]] uint64_t workspace_bytes() const override {
     if (plan_.segments == 1) return 0;
     return rounder_.bytes() + tiles() * plan_.segments * 2 * tile_size() * sizeof(double);
@@ -28,15 +33,16 @@ class ProductKernel final : public plugin::Kernel {
 
   void launch(const isobit_arguments& arguments) const override {
     if (plan_.segments > 1) return launch_in_segments(arguments);
-    context_.parallel_for(
-        tiles(), rounder_.bytes() + Estimator::bytes_for(plan_.tiling),
-        [&](int64_t task, std::byte* memory) {
-          const Tile tile = plan_.tiling.tile(problem_, task);
-          const ProductOperands operands(context_.kernels, problem_, arguments, tile.batch);
-          rounder_.round(operands, tile, memory,
-                         Estimator(*context_.kernels.product, problem_, operands, tile,
-                                   {0, problem_.terms}, memory + rounder_.bytes()));
-        });
+    context_.parallel_for(tiles(), rounder_.bytes() + Estimator::bytes_for(plan_.tiling),
+                          [&](int64_t task, std::byte* memory) {
+                            const Tile tile = plan_.tiling.tile(problem_, task);
+                            const ProductOperands operands(context_.kernels, problem_, arguments,
+                                                           tile.batch, kept_b_.get());
+                            rounder_.round(
+                                operands, tile, memory,
+                                Estimator(*context_.kernels.product, problem_, operands, tile,
+                                          {0, problem_.terms}, memory + rounder_.bytes()));
+                          });
   }
 
  private:
@@ -91,6 +97,7 @@ class ProductKernel final : public plugin::Kernel {
   plugin::Product problem_;
   ProductPlan plan_;
   TileRounder rounder_;
+  std::unique_ptr<KeptColumns> kept_b_;
 };
 
 // No estimate in f64 decides an f64, so every output starts in the later tiers.
@@ -172,6 +179,11 @@ KernelPointer prepare_thin(const Context& context, const plugin::Product& proble
   return std::make_unique<ProductKernel<ThinEstimator>>(context, problem, largest, problem.rows);
 }
 
+auto prepare_packed(const Context& context, const plugin::Product& problem) {
+  return std::make_unique<ProductKernel<PackedEstimator>>(
+      context, problem, PackedEstimator::largest_tile, context.kernels.product->tile_rows);
+}
+
 }  // namespace
 
 KernelPointer prepare_exact(const Context& context, const plugin::Product& problem) {
@@ -181,8 +193,18 @@ KernelPointer prepare_exact(const Context& context, const plugin::Product& probl
                                            problem.bias_dtype != ISOBIT_NO_DTYPE);
   }
   if (is_thin(problem)) return prepare_thin(context, problem);
-  return std::make_unique<ProductKernel<PackedEstimator>>(
-      context, problem, PackedEstimator::largest_tile, context.kernels.product->tile_rows);
+  return prepare_packed(context, problem);
+}
+
+KernelPointer prepare_with_kept_b(const Context& context, const plugin::Product& problem,
+                                  int64_t most_bytes, const isobit_binding* constants) {
+  if (!is_constant(constants, problem.b_input(), problem.b) || problem.window ||
+      problem.terms == 0 || is_thin(problem) || is_thin(transposed(problem)) ||
+      KeptColumns::bytes_for(problem) > most_bytes)
+    return nullptr;
+  auto kernel = prepare_packed(context, problem);
+  kernel->keep_b(constants[problem.b_input()]);
+  return kernel;
 }
 
 KernelPointer prepare_double_product(const Context& context, const plugin::Product& problem) {

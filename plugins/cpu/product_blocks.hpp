@@ -5,8 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "plugins/cpu/product_operands.hpp"
-#include "plugins/cpu/simd/product.hpp"
+#include "plugins/cpu/product_kept.hpp"
 
 namespace isobit::cpu {
 
@@ -58,18 +57,11 @@ struct BlockScratch {
     // A narrow tile's products leave no time to fetch the next rows, but it soon takes the next
     // terms.
     const int64_t ahead = tile.columns.count <= 64 && tile.rows.count <= 128 ? block_terms : 0;
-    // Patches are packed while they are in the first cache.
-    const int64_t band = operands.has_patches() ? 16 : block_terms;
     rows.clear(tile.rows.count);
     columns.clear(round_up(tile.columns.count, widest_vector));
     for (int64_t done = 0; done < all.count; done += block_terms) {
       const Range terms{all.first + done, std::min(block_terms, all.count - done)};
-      for (int64_t first = 0; first < terms.count; first += band) {
-        const Range some{terms.first + first, std::min(band, terms.count - first)};
-        kernels.pack<Real>().columns(operands.read_b(some, tile.columns, staging.data()),
-                                     terms.count, panels.data() + first * kernels.tile_columns,
-                                     columns.from(0));
-      }
+      pack_columns(kernels, operands, terms, tile.columns);
       for (int64_t row = 0; row < tile.rows.count; row += kernels.tile_rows) {
         const int64_t left = tile.rows.count - row;
         const int64_t count = std::min(kernels.tile_rows, left);
@@ -84,6 +76,23 @@ struct BlockScratch {
         use(PackedBlock{packed_rows.data(), panels.data(), count, tile.columns.count, terms.count},
             row, done == 0, upcoming);
       }
+    }
+  }
+
+  void pack_columns(const ProductKernels& kernels, const OperandsOf<Real>& operands, Range terms,
+                    Range wanted) {
+    if constexpr (std::is_same_v<Real, float>) {
+      if (const KeptColumns* kept = operands.kept_b()) {
+        if (terms.first == 0) kept->copy_totals(wanted, columns.from(0));
+        return kept->widen(terms, wanted, panels.data());
+      }
+    }
+    // Patches are packed while they are in the first cache.
+    const int64_t band = operands.has_patches() ? 16 : block_terms;
+    for (int64_t first = 0; first < terms.count; first += band) {
+      const Range some{terms.first + first, std::min(band, terms.count - first)};
+      kernels.pack<Real>().columns(operands.read_b(some, wanted, staging.data()), terms.count,
+                                   panels.data() + first * kernels.tile_columns, columns.from(0));
     }
   }
 };

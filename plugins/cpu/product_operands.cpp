@@ -16,7 +16,8 @@ RealTensor<Real> matrix_of(const Kernels& kernels, Dtype dtype, isobit_binding b
 
 template <class Real>
 OperandsOf<Real>::OperandsOf(const Kernels& kernels, const plugin::Product& problem,
-                             const isobit_arguments& arguments, int64_t batch)
+                             const isobit_arguments& arguments, int64_t batch,
+                             const KeptColumns* kept_b)
     : problem_(problem),
       a_(matrix_of<Real>(kernels, problem.dtype, arguments.inputs[problem.a_input()], problem.a,
                          batch)),
@@ -27,7 +28,8 @@ OperandsOf<Real>::OperandsOf(const Kernels& kernels, const plugin::Product& prob
       bias_(has_bias() ? matrix_of<Real>(kernels, problem.bias_dtype,
                                          arguments.inputs[plugin::Product::bias_input],
                                          problem.bias, batch)
-                       : output_) {}
+                       : output_),
+      kept_b_(kept_b) {}
 
 template <class Real>
 BlockOf<Real> OperandsOf<Real>::read_b(Range terms, Range columns, Real* staging) const {

@@ -5,6 +5,8 @@
 
 namespace isobit::cpu {
 
+class KeptColumns;
+
 struct Tile {
   int64_t batch;
   Range rows;
@@ -32,11 +34,12 @@ template <class Real>
 class OperandsOf {
  public:
   OperandsOf(const Kernels& kernels, const plugin::Product& problem,
-             const isobit_arguments& arguments, int64_t batch);
+             const isobit_arguments& arguments, int64_t batch, const KeptColumns* kept_b = nullptr);
 
   [[nodiscard]] const RealTensor<Real>& a() const { return a_; }
   [[nodiscard]] const RealTensor<Real>& b() const { return b_; }
   [[nodiscard]] const RealTensor<Real>& output() const { return output_; }
+  [[nodiscard]] const KeptColumns* kept_b() const { return kept_b_; }
   [[nodiscard]] bool has_patches() const { return problem_.window.has_value(); }
   [[nodiscard]] bool has_bias() const { return problem_.bias_dtype != ISOBIT_NO_DTYPE; }
 
@@ -71,6 +74,7 @@ class OperandsOf {
   RealTensor<Real> b_;
   RealTensor<Real> output_;
   RealTensor<Real> bias_;
+  const KeptColumns* kept_b_;
 };
 
 using ProductOperands = OperandsOf<float>;

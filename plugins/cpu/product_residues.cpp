@@ -61,11 +61,6 @@ struct Sides {
   Side b;
 };
 
-bool is_constant(const isobit_binding* constants, int input, const Matrices& matrices) {
-  return constants != nullptr && constants[input].memory != nullptr && matrices.batch.rank == 1 &&
-         matrices.batch.strides[0] == 0;
-}
-
 // A tile's blocks and sums fill most of a 2 MiB second cache, unless the threads or the limit need
 // smaller ones.
 std::optional<Sides> plan_sides(const Context& context, const plugin::Product& problem,

@@ -83,6 +83,14 @@ void multiply(const PackedBlock& block, double* sums, int64_t sums_stride, bool 
   by_rows[block.rows - 1](block, sums, sums_stride, first, upcoming);
 }
 
+void widen_panels(const float* kept, int64_t count, double* panels) {
+  for (int64_t at = 0; at < count; at += tile_columns) {
+    prefetch_far(kept + at + 1024);
+    hn::Store(load_widened(kept + at), Doubles(), panels + at);
+    hn::Store(load_widened(kept + at + double_lanes), Doubles(), panels + at + double_lanes);
+  }
+}
+
 void bound(Estimates estimates, int64_t count, isobit_line row, const double* norms,
            const double* spans, double weight) {
   for (int64_t at = 0; at < count; at += double_lanes) {
@@ -190,6 +198,7 @@ constexpr ProductKernels product_table{tile_rows,
                                        HWY_NATIVE_FMA != 0,
                                        {Packer<float>::rows, Packer<float>::columns},
                                        {Packer<double>::rows, Packer<double>::columns},
+                                       widen_panels,
                                        multiply,
                                        bound,
                                        multiply_offset,

@@ -57,6 +57,8 @@ struct ProductKernels {
   bool fuses;           // Otherwise multiply_offset is right only on products that are exact.
   Packers<float> singles;
   Packers<double> doubles;
+  // Of whole rows of panels.
+  void (*widen)(const float* kept, int64_t count, double* panels);
   // Sets, or adds to, the rows of sums. Meanwhile it brings `upcoming` into the cache.
   void (*multiply)(const PackedBlock& block, double* sums, int64_t sums_stride, bool first,
                    const Block& upcoming);

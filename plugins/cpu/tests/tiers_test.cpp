@@ -132,6 +132,17 @@ TEST_CASE("residues are right in panels, and with constant operands", "[cpu]") {
   }
 }
 
+TEST_CASE("a constant b that is packed once reaches every tier", "[cpu]") {
+  for (const Options& options : {Options{}, Options{{"isa", "scalar"}}}) {
+    for (const uint64_t chunk : {0, 2000}) {
+      const Settings settings{.chunk = chunk, .constant_inputs = 0b10};
+      check_product<float>(open("cpu", options), {65, 150, 275}, 1, 0x1p-32F, settings);
+      check_product<float>(open("cpu", options), {65, 150, 275}, 24, 0x1p-90F, settings);
+      check_product<float>(open("cpu", options), {13, 1700, 20}, 1, 0x1p-32F, settings);
+    }
+  }
+}
+
 TEST_CASE("a fast bf16 product keeps subnormal sums, which AMX would flush", "[cpu]") {
   const Device device = open();
   for (const float value : {0x1p-56F, 0x1p-70F}) {

@@ -30,6 +30,9 @@ add_project_arguments(
   language: ['c', 'cpp'],
 )
 
+if get_option('wheel')
+  subdir('host/python/needs')
+endif
 boost = dependency('boost', include_type: 'system')
 dl = dependency('dl')
 fmt = dependency('fmt', include_type: 'system')
@@ -46,12 +49,18 @@ internal = declare_dependency(include_directories: '.', dependencies: api)
 test_programs = []
 
 subdir('host')
+subdir('host/mpi')
 subdir('plugins')
 subdir('conformance')
-subdir('tools')
 subdir('examples')
+subdir('tools')
+subdir('host/python')
+if get_option('wheel')
+  subdir_done()
+endif
 
 subdir('conformance/references')
+subdir('host/mpi/tests')
 subdir('host/tests/plugins')
 subdir('host/tests/stress')
 subdir('testing/sanitizers')

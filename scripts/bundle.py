@@ -19,6 +19,7 @@ isobit {version}
 Unpack this folder anywhere, and run:
 
     bin/isobit conform
+    bin/vit --seeded full --all-devices
 
 It needs Linux on {machine} with glibc {glibc} or newer, and no compiler.
 GPU drivers, NVIDIA's libraries and FFTW are not included; they are found where the system keeps
@@ -34,6 +35,8 @@ def output_of(*command: str | Path) -> str:
 def built_files(build: Path) -> dict[Path, Path]:
     """Maps each place in the bundle to the file that the build made for it."""
     places = {Path("bin/isobit"): build / "tools/isobit"}
+    if (build / "examples/vit/vit").exists():
+        places[Path("bin/vit")] = build / "examples/vit/vit"
     folders = {build / "plugins": "lib/isobit", build / "tools/bench/peers": "bin/peers"}
     for target in json.loads((build / "meson-info/intro-targets.json").read_text()):
         file = Path(target["filename"][0])
@@ -93,6 +96,9 @@ def lay_out(build: Path, top: Path) -> str:
         output_of("patchelf", "--set-rpath", search, target)
         if not file.is_relative_to(build):
             copy_licence(file, top / "licenses")
+    (top / "bin/peers").mkdir(exist_ok=True)
+    for script in build.glob("tools/bench/peers/*.py"):
+        shutil.copy(script, top / "bin/peers")
     glibc = newest_glibc_symbol([top / place for place in places])
     version = output_of(top / "bin/isobit", "--version").split()[1]
     readme = README.format(version=version, machine=os.uname().machine, glibc=glibc)

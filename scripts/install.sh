@@ -46,6 +46,14 @@ install_python_packages() {
   cp "$list" "$copy"
 }
 
+download_wheels() {
+  local list=$root/scripts/requirements-wheel.txt copy=$build/wheels/requirements.txt
+  if cmp -s "$list" "$copy"; then return; fi
+  say "downloading with pip, into build/wheels: $(grep -o '^[^#;]*' "$list" | xargs)"
+  "$venv/bin/pip" download -q -r "$list" -d "$build/wheels" >&2
+  cp "$list" "$copy"
+}
+
 # Debian's main archive has no CUDA toolkit, and NVIDIA's own packages take over a gigabyte. So it is
 # installed only where it will be used: beside an NVIDIA driver, and in CI.
 install_cuda() {

@@ -18,9 +18,10 @@ from tidy import ROOT
 
 # Each of pytest's stages, as an expression of its markers.
 PYTEST_STAGES = {
-    "pytest": "not emulated and not sanitized",
+    "pytest": "not emulated and not sanitized and not wheel",
     "emulated": "emulated",
     "sanitized": "sanitized",
+    "wheel": "wheel",
 }
 STAGES = ["lint", "catch2", *PYTEST_STAGES]
 

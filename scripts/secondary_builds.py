@@ -36,8 +36,8 @@ BUILDS = [
     SecondaryBuild(
         "aarch64",
         "emulated",
-        (f"--cross-file={ROOT / 'scripts/aarch64.ini'}", "-Dtests=enabled"),
-        ("tools/isobit", "plugins/isobit_cpu.so", "testing/cpu_test"),
+        (f"--cross-file={ROOT / 'scripts/aarch64.ini'}", "-Dtests=enabled", "-Dvit=enabled"),
+        ("tools/isobit", "plugins/isobit_cpu.so", "testing/cpu_test", "examples/vit/vit"),
         needs=("aarch64-linux-gnu-g++", "qemu-aarch64", "apt-get"),
     ),
 ]

@@ -1,13 +1,17 @@
 tool = executable(
   'isobit',
   'arguments.cpp',
+  'bench/allreduce.cpp',
   'bench/bench.cpp',
   'bench/benchmarks.cpp',
   'bench/inputs.cpp',
   'bench/matrices.cpp',
   'bench/measure.cpp',
+  'bench/models.cpp',
   'bench/overheads.cpp',
   'bench/products.cpp',
+  'bench/python_calls.cpp',
+  'bench/python_peer.cpp',
   'bench/race.cpp',
   'compare.cpp',
   'conform.cpp',
@@ -18,11 +22,16 @@ tool = executable(
   'run.cpp',
   'solve.cpp',
   'terminal.cpp',
+  link_with: vit_network,
   dependencies: [conformance, dl, json, dependency('boost', modules: 'program_options', include_type: 'system')],
   # Optimising the JSON code in each command would double the build time, and gain nothing.
   override_options: ['optimization=1'],
   install: true,
-  install_rpath: '$ORIGIN/..' / get_option('libdir'),
+  # A wheel's programs cannot find its libraries, so there a script starts it from among them.
+  install_dir: get_option('wheel') ? get_option('libdir') / 'bin' : get_option('bindir'),
+  install_rpath: get_option('wheel') ? '$ORIGIN/..' : '$ORIGIN/..' / get_option('libdir'),
 )
 
-subdir('bench/peers')
+if not get_option('wheel')
+  subdir('bench/peers')
+endif

@@ -4,8 +4,11 @@
 
 #include <isobit/cpp/loader.hpp>
 
+#include "tools/bench/allreduce.hpp"
 #include "tools/bench/matrices.hpp"
+#include "tools/bench/models.hpp"
 #include "tools/bench/overheads.hpp"
+#include "tools/bench/python_calls.hpp"
 
 namespace isobit::bench {
 namespace {
@@ -185,6 +188,9 @@ std::vector<Benchmark> list_benchmarks() {
       all.push_back(sparse(op, ISOBIT_F64, matrix));
   }
   std::ranges::copy(list_overheads(), std::back_inserter(all));
+  all.push_back(python_call_benchmark());
+  std::ranges::copy(list_models(), std::back_inserter(all));
+  std::ranges::copy(list_allreduces(), std::back_inserter(all));
   for (const char* op : {"sum", "mean"}) all.push_back(swept(reduction(op, million)));
   return all;
 }

@@ -1,12 +1,12 @@
 // The list of benchmarks.
 #pragma once
 
-#include <isobit/cpp/attribute.hpp>
-#include <isobit/cpp/layout.hpp>
+#include <isobit/isobit.hpp>
 #include <string>
 #include <vector>
 
 #include "conformance/cases/structures.hpp"
+#include "examples/vit/model.hpp"
 #include "tools/bench/peer.hpp"
 
 namespace isobit::bench {
@@ -23,6 +23,8 @@ enum class Overhead : uint8_t {
   graph_beside_queued,
   open
 };
+
+struct Measurement;
 
 struct Benchmark {
   std::string name;  // OP/DTYPE/SIZE
@@ -44,7 +46,10 @@ struct Benchmark {
   bool constant_b = false;
   // Of its inputs. The peer is then isobit itself, on the usual ones.
   const conformance::Structure* structure = nullptr;
+  // For what is no single launch of `op`.
+  Measurement (*measure)(const Device&, const Benchmark&, const Settings&) = nullptr;
   Overhead overhead = Overhead::none;
+  const vit::Architecture* model = nullptr;
   bool has_fast_kernel = false;  // Or else fast mode is timed only on request.
   bool slow_on_cpus = false;     // Then it runs there only if a filter is its very name.
 };

@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "tools/bench/overheads.hpp"
-
 namespace isobit::bench {
 namespace {
 
@@ -74,10 +72,10 @@ std::vector<Tensor> upload_structured(const Device& device, const Benchmark& ben
 
 std::vector<Measurement> measure(const Device& device, const Benchmark& benchmark,
                                  const std::vector<Settings>& settings, Inputs& inputs) {
-  if (benchmark.overhead != Overhead::none) {
+  if (benchmark.measure != nullptr) {
     std::vector<Measurement> all;
     for (const Settings& setting : settings)
-      all.push_back(measure_overhead(device, benchmark, setting));
+      all.push_back(benchmark.measure(device, benchmark, setting));
     return all;
   }
   const std::vector<Tensor> usual = upload_usual(device, benchmark, inputs);

@@ -112,7 +112,11 @@ std::vector<Benchmark> list_overheads() {
         {"graph/f32/100-ops", Overhead::graph},
         {"graph/f32/100-ops-beside-queued", Overhead::graph_beside_queued},
         {"open/f32/process", Overhead::open}}) {
-    all.push_back({.name = name, .op = "add", .dtype = ISOBIT_F32, .overhead = overhead});
+    all.push_back({.name = name,
+                   .op = "add",
+                   .dtype = ISOBIT_F32,
+                   .measure = measure_overhead,
+                   .overhead = overhead});
   }
   return all;
 }

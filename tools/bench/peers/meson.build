@@ -1,6 +1,10 @@
 # Never installed. The tool looks for them in the folder `peers` beside it.
 run_command('ln', '-sfn', 'bench/peers', meson.current_build_dir() / '../../peers', check: true)
 
+foreach script : ['calls.py', 'serving.py', 'vit.py']
+  configure_file(input: script, output: script, copy: true)
+endforeach
+
 peers = []
 if 'cpu' in plugins
   # Built as an application that wants speed would build them.
@@ -34,4 +38,8 @@ if 'cuda' in plugins
   if not is_disabler(cuda_peer)
     peers += cuda_peer
   endif
+endif
+
+if mpi.found()
+  executable('allreduce', 'allreduce.cpp', dependencies: [internal, isobit_mpi], override_options: ['optimization=1'])
 endif

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
@@ -100,18 +101,22 @@ void print_images(const Request& request, const Checkpoint& checkpoint, const Ou
 
 void print_devices(const Request& request, const Checkpoint& checkpoint,
                    const std::vector<Outcome>& outcomes) {
-  constexpr std::string_view row = "{:14}{:34.32}{:18}{:>12}  {}\n";
-  fmt::print(row, "DEVICE", "HARDWARE", "DIGEST", "TIME", "TOP LABEL OF THE FIRST IMAGE");
+  size_t widest = 12;
+  for (const Outcome& outcome : outcomes) widest = std::max(widest, outcome.device.size());
+  const auto print_row = [&](std::string_view device, const auto&... cells) {
+    fmt::print("{:{}}  {:34.32}{:18}{:>12}  {}\n", device, widest, cells...);
+  };
+  print_row("DEVICE", "HARDWARE", "DIGEST", "TIME", "TOP LABEL OF THE FIRST IMAGE");
   int64_t count = 0;
   for (const auto& [device, hardware, logits, seconds, failure] : outcomes) {
     if (!logits) {
-      fmt::print(row, device, printable(hardware), "-", "-", printable(failure));
+      print_row(device, printable(hardware), "-", "-", printable(failure));
       continue;
     }
     ++count;
-    fmt::print(row, device, printable(hardware), digest_of(*logits),
-               fmt::format("{:.1f} ms", 1e3 * seconds),
-               guess_text(rank_classes(request, checkpoint, *logits).front().top.front()));
+    print_row(device, printable(hardware), digest_of(*logits),
+              fmt::format("{:.1f} ms", 1e3 * seconds),
+              guess_text(rank_classes(request, checkpoint, *logits).front().top.front()));
   }
   if (!all_agree(outcomes)) {
     fmt::print("\nThe digests differ{}.\n",

@@ -47,6 +47,11 @@ def refusal(*words, **options):
     return result.stderr
 
 
+def op_cases(device):
+    """Of one device in a report, without the case that only a plugin with routines can run."""
+    return [case for case in device["cases"] if case["name"] != "add/f32/fast/routines"]
+
+
 def broken(name):
     """The flags that load one of the deliberately broken plugins."""
     return ["--plugin", str(BROKEN / f"isobit_{name}.so")]

@@ -19,6 +19,7 @@ SAMPLE = [
     "*/exact/bits-3x3",
     "*/exact/bits-short",
     "*/exact/bits-thin",
+    "partial_sum/f[48]*/exact/bits",
     "*/f32/exact/cancelling*",
     "*/f32/exact/*-transposed",
     "[as][du]?/f32/exact/threads*",

@@ -25,10 +25,12 @@ def test_a_trace_has_each_step_in_order():
 def test_each_queue_has_a_track_and_each_process_a_file():
     isobit("conform", *SIMULATED, "--filter=add/f32/exact/queues", env={"ISOBIT_TRACE": "t.json"})
     events = [event for file in Path().glob("t.*.json") for event in json.loads(file.read_text())]
-    tracks = {event["tid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    labels = [event for event in events if event["ph"] == "M"]
+    tracks = {(label["pid"], label["tid"]): label["args"]["name"] for label in labels}
     runs = [event for event in events if event.get("cat") == "run"]
     assert {run["name"] for run in runs} >= {"run add", "run copy", "run read", "run write"}
-    assert all(tracks[run["tid"]].startswith("simulated:0 queue") for run in runs)
+    for run in runs:
+        assert tracks[run["pid"], run["tid"]].startswith(f"{run['args']['device']} queue")
     assert spans_in("t.json") == []
 
 

@@ -3,12 +3,12 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness import TOYS, broken, digests, isobit, isobit_json, refusal
+from harness import TOYS, broken, digests, isobit, isobit_json, op_cases, refusal
 
 
 def test_the_cpu_passes_every_case_of_every_op_and_dtype(cpu):
     (device,) = cpu["devices"]
-    assert device["passed"] == len(device["cases"])
+    assert device["passed"] == len(op_cases(device))
     covered = {tuple(case["name"].split("/")[:3]) for case in device["cases"]}
     for op in isobit_json("ops")["ops"]:
         for dtype in op["dtypes"]:
@@ -18,7 +18,8 @@ def test_the_cpu_passes_every_case_of_every_op_and_dtype(cpu):
 def test_a_backend_without_strides_passes_what_it_supports(cpu):
     words = ["conform", "--plugin", TOYS / "isobit_toy.so", "--filter", "[am][du]?/f32/*"]
     (device,) = isobit_json(*words)["devices"]
-    statuses = {(case["name"][:3], case["status"]) for case in device["cases"]}
+    cases = [case for case in op_cases(device) if "/native-" not in case["name"]]
+    statuses = {(case["name"][:3], case["status"]) for case in cases}
     assert statuses == {("add", "passed"), ("mul", "unsupported")}
     assert "required" in isobit(*words, "--require", "mul/*", status=1).stdout
 

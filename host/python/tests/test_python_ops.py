@@ -224,16 +224,9 @@ def test_a_type_checker_knows_each_ops_keywords_and_result():
         "text: str = isobit.neg(tensor)\n"
         "isobit.matmul(tensor, tensor, axis=0)\n"
     )
-    command = [
-        sys.executable,
-        "-m",
-        "mypy",
-        "--follow-imports=silent",
-        "--no-site-packages",
-        "user.py",
-    ]
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "user.py"]
     found = subprocess.run(
         command, env={"MYPYPATH": str(FOLDER)}, capture_output=True, text=True, check=False
     )
-    errors = {line.split(":")[1] for line in found.stdout.splitlines() if ": error:" in line}
-    assert errors == {"3", "4"}, found.stdout + found.stderr
+    errors = {line.split(": ")[0] for line in found.stdout.splitlines() if ": error:" in line}
+    assert errors == {"user.py:3", "user.py:4"}, found.stdout + found.stderr

@@ -58,8 +58,9 @@ def test_the_wheel_holds_the_package_its_types_the_plugins_and_the_command(tmp_p
     (tmp_path / "typed.py").write_text("import isobit\nisobit.sum([1.0], axes=0)\n")
     checking = ["-m", "mypy", f"--python-executable={python}", "typed.py"]
     complaints = isobit(*checking, program=sys.executable, status=1).stdout
-    assert 'Unexpected keyword argument "axes" for "sum"' in complaints
-    assert "Found 1 error" in complaints
+    assert 'Unexpected keyword argument "axes" for overloaded function "sum"' in complaints
+    errors = {line.split(": ")[0] for line in complaints.splitlines() if ": error:" in line}
+    assert errors == {"typed.py:2"}
 
 
 def werror():

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from blas_libraries import blas_flags
-from harness import BUILD, isobit, isobit_json, need_plugin, refusal
+from harness import BUILD, isobit, isobit_json, need_plugin, op_cases, refusal
 
 MOCKS = BUILD / "plugins/cblas"
 every_blas = pytest.mark.parametrize("name", ["OpenBLAS", "MKL"])
@@ -32,7 +32,7 @@ def on(library):
 def test_a_blas_conforms_in_fast_mode(name):
     (device,) = isobit_json("conform", "--mode=fast", *blas_flags(name))["devices"]
     statuses = collections.defaultdict(set)
-    for case in device["cases"]:
+    for case in op_cases(device):
         op, dtype, *_ = case["name"].split("/")
         statuses[op, dtype].add(case["status"])
     for op in ["add", "mul", "sum", "mean", "matmul", "conv2d"]:

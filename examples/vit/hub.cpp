@@ -42,7 +42,7 @@ std::optional<fs::path> find_snapshot(std::string id) {
                          ("models--" + id.replace(id.find('/'), 1, "--"));
   std::string commit;
   std::ifstream(model / "refs/main") >> commit;
-  const fs::path snapshot = model / "snapshots" / commit;
+  fs::path snapshot = model / "snapshots" / commit;
   std::error_code unreadable;
   for (const char* file : {config_file, preprocessor_file, weights_file}) {
     if (!fs::exists(snapshot / file, unreadable)) return std::nullopt;

@@ -8,7 +8,7 @@ using namespace isobit::host;
 namespace {
 
 void require_api(const Device& device, const char* api) {
-  std::ignore = device.native_info(required_text(api, "api").data());
+  std::ignore = device.native_info(std::string(required_text(api, "api")).c_str());
 }
 
 }  // namespace

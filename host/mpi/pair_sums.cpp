@@ -7,8 +7,9 @@
 #include <cstring>
 #include <tuple>
 
-// Every instruction set does the same IEEE operations on each element, in the same order.
-#ifdef __x86_64__
+// Every instruction set does the same IEEE operations on each element, in the same order. Clang
+// cannot both clone and flatten a function.
+#if defined(__x86_64__) && !defined(__clang__)
 #define VECTOR_LOOPS __attribute__((target_clones("arch=x86-64-v4", "avx2", "default"), flatten))
 #else
 #define VECTOR_LOOPS __attribute__((flatten))

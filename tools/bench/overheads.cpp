@@ -16,7 +16,7 @@ constexpr int run_length = 100;
 
 template <class Call>
 Contender repeating(
-    const char* name, Call call, std::function<void()> end = [] {}) {
+    const char* name, Call call, const std::function<void()>& end = [] {}) {
   return {name, [=] {
             for (int round = 0; round < run_length; ++round) check(call());
             end();

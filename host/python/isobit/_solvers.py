@@ -90,8 +90,8 @@ class Solver:
 
     def solve(self, b: Any, *, progress: Progress | None = None) -> Solution:
         """Solves from x = 0. `progress(iteration, estimate)` stops the run by returning False."""
-        x, *ending = self._solver.solve(vector_for(self._matrix, b)._view, progress)
-        return Solution(like(b, Tensor(x)), *ending)
+        ending = self._solver.solve(vector_for(self._matrix, b)._view, progress)
+        return Solution(like(b, Tensor(ending[0])), *ending[1:])
 
     def update(self, values: Any) -> None:
         """Takes other values for the same entries, in CSR order, and factors them again."""

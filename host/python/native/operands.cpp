@@ -203,6 +203,7 @@ const isobit_tensor& Operand::bind(const Place& place) {
   return raw_;
 }
 
+// NOLINTNEXTLINE(performance-move-constructor-init): every member is trivial to copy.
 Operand::Operand(Operand&& other) noexcept : Operand(std::as_const(other)) {
   other.raw_.buffer = {};
 }

@@ -7,6 +7,7 @@ the model of transformers. tools/bench/python_peer.hpp describes how it is asked
 import importlib
 import io
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from serving import serve
@@ -48,7 +49,7 @@ class Network:
             names += ["intermediate.dense", "output.dense"]
             self.layers.append([joined, *(self.pair(layer + name) for name in names)])
 
-    def normalize(self, x: Any, weights: tuple[Any, Any]) -> Any:
+    def normalize(self, x: Any, weights: Sequence[Any]) -> Any:
         return self.functional.layer_norm(x, x.shape[-1:], *weights, self.epsilon)
 
     def attend(self, joined: Any, attention: str) -> Any:

@@ -6,7 +6,7 @@ T is a result's dtype. W is f32 for a narrower T, and otherwise T. See docs/pyto
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import torch
 from torch import Tensor
@@ -16,7 +16,7 @@ from isobit._catalogue import ENTRIES
 from isobit._errors import UnsupportedError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Operand = Tensor | complex
+Operand: TypeAlias = Tensor | complex
 
 # By the op's name. A recipe's parameters have the names of the op's, but x for self or input.
 RECIPES: dict[str, Callable[..., Any]] = {}
@@ -152,4 +152,4 @@ def pointwise(
     if isinstance(first, Tensor) and not first.is_contiguous() and first.shape == result.shape:
         # PyTorch keeps the order of the axes in memory, and a later `view` may count on that.
         return torch.empty_like(first, dtype=dtype).copy_(result)
-    return result.clone() if result is first else result
+    return torch.clone(result) if result is first else result

@@ -3,6 +3,7 @@ if get_option('wheel')
   subdir_done()
 endif
 
+subdir('mlp')
 examples = [
   executable('host-c', 'host.c', dependencies: isobit),
   executable('host-cpp', 'host.cpp', dependencies: isobit),

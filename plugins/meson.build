@@ -10,6 +10,7 @@ subdir('cblas')
 subdir('cuda')
 subdir('opencl')
 subdir('level_zero')
+subdir('webgpu')
 
 plugins = {}
 foreach name, backend : backends
@@ -26,4 +27,5 @@ foreach name, backend : backends
   }
   backend_summary += {name: 'on'}
 endforeach
+subdir('rtl')
 summary(backend_summary, section: 'Backends')

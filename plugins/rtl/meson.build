@@ -1,0 +1,1 @@
+backend_summary += {'rtl': 'off: not written'}

@@ -1,0 +1,1 @@
+backend_summary += {'webgpu': 'off: not written'}

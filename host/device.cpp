@@ -73,6 +73,15 @@ isobit_bound Device::declared_bound(const char* op, Dtype dtype) const {
   return bound;
 }
 
+uint64_t Device::count_cycles() const {
+  if (extensions_.cycles.size == 0) fail(ISOBIT_UNSUPPORTED, "{} counts no cycles", id());
+  uint64_t cycles = 0;
+  call([&](const isobit_plugin&, isobit_plugin_device* raw) {
+    return extensions_.cycles.count(raw, &cycles);
+  });
+  return cycles;
+}
+
 const isobit_native_info& Device::native_info(const char* api) const {
   check_usable();
   if (native_.api == nullptr) {

@@ -56,6 +56,8 @@ class Device {
   }
   // All zero if the plugin declares none.
   [[nodiscard]] isobit_bound declared_bound(const char* op, Dtype dtype) const;
+  // Throws if the plugin counts none.
+  [[nodiscard]] uint64_t count_cycles() const;
   // Throws if the device cannot share, or if `api` is given and is not its own.
   [[nodiscard]] const isobit_native_info& native_info(const char* api = nullptr) const;
 

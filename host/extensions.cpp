@@ -37,9 +37,10 @@ Extensions::Extensions(const isobit_plugin& table)
       routines(find_whole(table, ISOBIT_ROUTINES_EXTENSION, ISOBIT_ROUTINES_VERSION,
                           &Routines::build, &Routines::launch, &Routines::destroy)),
       recovery(find_whole(table, ISOBIT_RECOVERY_EXTENSION, ISOBIT_RECOVERY_VERSION,
-                          &isobit_recovery_extension::recover)) {
+                          &isobit_recovery_extension::recover)),
+      cycles(find_whole(table, ISOBIT_CYCLES_EXTENSION, ISOBIT_CYCLES_VERSION,
+                        &isobit_cycles_extension::count)) {
   if (queues.size != 0) return;
-  graphs = {};
   native.wrap_queue = nullptr;
   native.queue_handle = nullptr;
 }

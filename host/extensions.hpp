@@ -1,6 +1,7 @@
 // The extensions that a plugin has.
 #pragma once
 
+#include <isobit/extensions/cycles.h>
 #include <isobit/extensions/graphs.h>
 #include <isobit/extensions/native.h>
 #include <isobit/extensions/queues.h>
@@ -20,6 +21,7 @@ struct Extensions {
   isobit_native_extension native;
   isobit_routines_extension routines;
   isobit_recovery_extension recovery;
+  isobit_cycles_extension cycles;
 };
 
 }  // namespace isobit::host

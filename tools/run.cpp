@@ -209,8 +209,14 @@ Tensor all_values(const Matrices& matrices) {
                                {std::ssize(bytes) / element_bytes(first.dtype())});
 }
 
+// Of one launch.
+struct Cost {
+  double seconds;
+  std::optional<uint64_t> cycles;
+};
+
 void report(const isobit_op_info& info, const std::vector<Tensor>& outputs,
-            const Matrices& matrices, double seconds, const std::string& device, bool as_json) {
+            const Matrices& matrices, const Cost& cost, const std::string& device, bool as_json) {
   const Tensor values = matrices.empty() ? outputs.front() : all_values(matrices);
   const Shape shape = matrices.empty() ? values.shape()
                                        : Shape{matrices.front().second.row_count(),
@@ -236,15 +242,18 @@ void report(const isobit_op_info& info, const std::vector<Tensor>& outputs,
     }
   }
   if (as_json) {
-    return print_json({{"dtype", dtype_name(values.dtype())},
-                       {"shape", shape},
-                       {"digest", digest},
-                       {"seconds", seconds},
-                       {"device", device},
-                       {"outputs", list}});
+    Json whole{{"dtype", dtype_name(values.dtype())},
+               {"shape", shape},
+               {"digest", digest},
+               {"seconds", cost.seconds},
+               {"device", device},
+               {"outputs", list}};
+    if (cost.cycles) whole["cycles"] = *cost.cycles;
+    return print_json(whole);
   }
   rows.push_back({"digest", digest});
-  rows.push_back({"time", duration_text(seconds) + " on " + device});
+  rows.push_back({"time", duration_text(cost.seconds) + " on " + device});
+  if (cost.cycles) rows.push_back({"cycles", std::to_string(*cost.cycles)});
   print_table(rows);
 }
 
@@ -270,11 +279,14 @@ int run_op(const Arguments& arguments) {
     outputs.push_back(device.empty(layout.dtype, {layout.shape, layout.shape + layout.rank}));
   }
   const Kernel kernel(device, op, inputs, outputs, settings);
+  const std::optional<uint64_t> cycles_before = device.cycles();
   std::vector<double> times;
   for (Progress progress; times.size() < repeats;) {
     progress.show(times.size(), repeats, op);
     times.push_back(seconds_of([&] { kernel.launch(inputs, outputs); }));
   }
+  Cost cost{median(times), device.cycles()};
+  if (cost.cycles) cost.cycles = (*cost.cycles - *cycles_before) / repeats;
 
   const Matrices matrices =
       outputs.size() > 1 ? matrices_in(info, outputs, column_count_of(loaded)) : Matrices();
@@ -283,7 +295,7 @@ int run_op(const Arguments& arguments) {
   if (path && matrices.size() == 1) file.emplace(*path).write(matrices.front().second);
   if (path && matrices.size() > 1) file.emplace(*path).write(matrices);
   if (arguments.has("json") || !path) {
-    report(info, outputs, matrices, median(times), device.id(), arguments.has("json"));
+    report(info, outputs, matrices, cost, device.id(), arguments.has("json"));
   }
   finish_output();
   if (file) file->commit();

@@ -70,6 +70,13 @@ isobit_status isobit_describe_device(isobit_device device, const char** id,
   });
 }
 
+isobit_status isobit_count_cycles(isobit_device device, uint64_t* cycles) {
+  return guarded([&] {
+    uint64_t& result = required(cycles, "cycles");
+    result = find_handle<Device>(device.handle)->count_cycles();
+  });
+}
+
 isobit_status isobit_allocate(isobit_device device, uint64_t bytes, isobit_buffer* buffer) {
   return guarded([&] {
     isobit_buffer& result = required(buffer, "buffer");

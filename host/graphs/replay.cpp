@@ -1,12 +1,58 @@
 #include "host/graphs/replay.hpp"
 
-#include <deque>
-
 #include "host/log.hpp"
 #include "host/queues/launches.hpp"
 #include "host/queues/registry.hpp"
 
 namespace isobit::host {
+
+namespace {
+
+bool same_place(isobit_binding a, isobit_binding b) {
+  return a.memory == b.memory && a.offset == b.offset;
+}
+
+// One launch of a plugin's kernel. An op has several where the host packs its tensors.
+struct ListedLaunch {
+  const PluginKernel* kernel;
+  std::vector<isobit_binding> operands;
+  isobit_binding workspace;
+  std::vector<uint64_t> last_readers;
+};
+
+std::vector<ListedLaunch> list_launches(const Schedule& schedule, const Bindings& bases) {
+  std::vector<ListedLaunch> launches;
+  std::vector<uint64_t> last_launch_of;  // Each op.
+  schedule.for_each_op(
+      bases, [&](const Kernel& op, const Bindings& operands, isobit_binding workspace) {
+        const size_t time = last_launch_of.size();
+        const auto last_op_to_read = [&](isobit_binding written) -> uint64_t {
+          for (size_t index = op.input_count(); index < operands.size(); ++index) {
+            if (same_place(operands[index], written))
+              return schedule.last_use(time, index).value_or(ISOBIT_READ_AFTER_GRAPH);
+          }
+          return time;  // It is a packed tensor in the op's workspace.
+        };
+        const auto add = [&](const PluginKernel& kernel, const isobit_arguments& given) {
+          ListedLaunch& launch = launches.emplace_back(ListedLaunch{
+              &kernel, {given.inputs, given.inputs + kernel.input_count()}, given.workspace, {}});
+          for (const isobit_binding output : std::span(given.outputs, kernel.output_count())) {
+            launch.operands.push_back(output);
+            launch.last_readers.push_back(last_op_to_read(output));
+          }
+        };
+        op.list_launches(operands, workspace, add);
+        last_launch_of.push_back(launches.size() - 1);
+      });
+  for (ListedLaunch& launch : launches) {
+    for (uint64_t& reader : launch.last_readers) {
+      if (reader != ISOBIT_READ_AFTER_GRAPH) reader = last_launch_of[reader];
+    }
+  }
+  return launches;
+}
+
+}  // namespace
 
 // It must not outlive its schedule.
 class NativeGraph {
@@ -37,26 +83,25 @@ NativeGraph::NativeGraph(const Schedule& schedule, isobit_plugin_queue* queue,
                          const Bindings& bases)
     : device_(*schedule.recording().device) {
   const Span span("prepare", "graph", device_.id());
-  std::deque<std::pair<isobit_arguments, std::vector<isobit_binding>>> held;
-  std::vector<isobit_plugin_kernel*> kernels;
-  std::vector<const isobit_arguments*> arguments;
-  const auto add = [&](const PluginKernel& kernel, const isobit_arguments& given) {
-    auto& [own, bindings] = held.emplace_back(given, std::vector<isobit_binding>());
-    bindings.assign(given.inputs, given.inputs + kernel.input_count());
-    bindings.insert(bindings.end(), given.outputs, given.outputs + kernel.output_count());
-    own.inputs = bindings.data();
-    own.outputs = bindings.data() + kernel.input_count();
-    kernels.push_back(kernel.raw());
-    arguments.push_back(&own);
-  };
-  schedule.for_each_op(
-      bases, [&](const Kernel& kernel, const Bindings& operands, isobit_binding workspace) {
-        kernel.list_launches(operands, workspace, add);
-      });
-  if (kernels.empty()) return;
-  device_.call([&](const isobit_plugin&, isobit_plugin_device*) {
-    return device_.extensions().graphs.create(queue, kernels.data(), arguments.data(),
-                                              kernels.size(), &raw_);
+  const std::vector<ListedLaunch> launches = list_launches(schedule, bases);
+  if (launches.empty()) return;
+  std::vector<isobit_arguments> arguments(launches.size());
+  std::vector<isobit_graph_node> nodes(launches.size());
+  std::vector<const isobit_graph_node*> addresses;
+  for (size_t at = 0; at < launches.size(); ++at) {
+    const ListedLaunch& launch = launches[at];
+    arguments[at] = {.size = sizeof(isobit_arguments),
+                     .inputs = launch.operands.data(),
+                     .outputs = launch.operands.data() + launch.kernel->input_count(),
+                     .workspace = launch.workspace};
+    nodes[at] = {.size = sizeof(isobit_graph_node),
+                 .kernel = launch.kernel->raw(),
+                 .arguments = &arguments[at],
+                 .last_readers = launch.last_readers.data()};
+    addresses.push_back(&nodes[at]);
+  }
+  device_.call([&](const isobit_plugin&, isobit_plugin_device* raw) {
+    return device_.extensions().graphs.create(raw, queue, addresses.data(), nodes.size(), &raw_);
   });
 }
 
@@ -99,10 +144,6 @@ void fill_bases(Bindings& bases, const Memory* arena, const Memory* records,
   for (const View& view : arguments) bases.push_back(view.binding());
 }
 
-bool same_place(isobit_binding a, isobit_binding b) {
-  return a.memory == b.memory && a.offset == b.offset;
-}
-
 }  // namespace
 
 void Player::enqueue(Queue& queue, std::span<const View> arguments, size_t input_count) {
@@ -124,21 +165,23 @@ void Player::enqueue(Queue& queue, std::span<const View> arguments, size_t input
       hold(record_bytes == 0 ? nullptr : std::make_shared<Buffer>(queue.device(), record_bytes));
   for (const View& view : arguments) hold(view.buffer);
   fill_bases(work->bases, arena, records, arguments);
-  work->native = native_graph(queue, work->bases);
+  work->native = native_graph(device.has_queues() ? &queue : nullptr, work->bases);
   was_native_ = work->native != nullptr;
   schedule_->for_each_written(arguments, [&](const View& view) { work->will_write(view.buffer); });
   schedule_->note_writes(arguments);
   queue.add(std::move(work));
 }
 
-std::shared_ptr<const NativeGraph> Player::native_graph(Queue& queue, const Bindings& bases) {
+std::shared_ptr<const NativeGraph> Player::native_graph(Queue* queue, const Bindings& bases) {
   constexpr size_t most_kept = 16;
-  const Device& device = *queue.device();
+  const Device& device = *schedule_->recording().device;
   if (device.extensions().graphs.size == 0 || is_refused_) return nullptr;
+  const uint64_t number = queue == nullptr ? 0 : queue->number();
+  isobit_plugin_queue* const raw = queue == nullptr ? nullptr : queue->raw();
   {
     const std::lock_guard lock(state_mutex());
     const auto found = std::ranges::find_if(kept_, [&](const Kept& kept) {
-      return kept.queue == queue.number() && std::ranges::equal(kept.bases, bases, same_place);
+      return kept.queue == number && std::ranges::equal(kept.bases, bases, same_place);
     });
     if (found != kept_.end()) {
       kept_.splice(kept_.begin(), kept_, found);
@@ -147,8 +190,8 @@ std::shared_ptr<const NativeGraph> Player::native_graph(Queue& queue, const Bind
   }
   std::list<Kept> outside;
   try {
-    outside.push_back({queue.number(), {bases.begin(), bases.end()}, device.with_room([&] {
-                         return std::make_shared<NativeGraph>(*schedule_, queue.raw(), bases);
+    outside.push_back({number, {bases.begin(), bases.end()}, device.with_room([&] {
+                         return std::make_shared<NativeGraph>(*schedule_, raw, bases);
                        })});
   } catch (const Error& error) {
     if (error.status() != ISOBIT_UNSUPPORTED) throw;
@@ -174,8 +217,11 @@ void Player::run(std::span<const View> arguments, size_t input_count) {
   if (schedule_->arena_bytes() > 0) arena = device.borrow_workspace(schedule_->arena_bytes());
   Bindings bases;
   fill_bases(bases, arena.get(), nullptr, arguments);
+  const std::shared_ptr<const NativeGraph> native = native_graph(nullptr, bases);
+  was_native_ = native != nullptr;
   schedule_->note_writes(arguments);
-  in_context("graph", [&] { launch_singly(*schedule_, bases, nullptr); });
+  in_context("graph",
+             [&] { native ? native->launch(nullptr) : launch_singly(*schedule_, bases, nullptr); });
   if (arena) device.return_workspace(std::move(arena));
 }
 

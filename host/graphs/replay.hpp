@@ -23,12 +23,13 @@ class Player {
  private:
   // A plugin's graph has its queue and its addresses built in.
   struct Kept {
-    uint64_t queue;
+    uint64_t queue;  // 0 for none.
     std::vector<isobit_binding> bases;
     std::shared_ptr<const NativeGraph> graph;
   };
 
-  std::shared_ptr<const NativeGraph> native_graph(Queue& queue, const Bindings& bases);
+  // `queue` is NULL if the plugin has no queues.
+  std::shared_ptr<const NativeGraph> native_graph(Queue* queue, const Bindings& bases);
   void run_on_own_queue(std::span<const View> arguments, size_t input_count);
 
   std::shared_ptr<const Schedule> schedule_;

@@ -62,7 +62,10 @@ void Schedule::lay_out() {
     }
   }
   arena_bytes_ = place(blocks);
-  for (const auto& [user, block] : in_blocks) user->binding.offset += blocks[block].offset;
+  for (const auto& [user, block] : in_blocks) {
+    user->binding.offset += blocks[block].offset;
+    user->last_use = blocks[block].last;
+  }
   unshared_bytes_ = record_bytes_;
   for (const Lifetime& block : blocks) unshared_bytes_ += align_workspace(block.bytes);
 }

@@ -52,11 +52,18 @@ class Schedule {
     }
   }
 
+  // The last op that uses the memory of an op's operand; nothing if the application can see it.
+  // Ops are counted as for_each_op visits them.
+  [[nodiscard]] std::optional<size_t> last_use(size_t op, size_t operand) const {
+    return steps_[op].operands[operand].last_use;
+  }
+
  private:
   struct Place {
     static constexpr size_t fixed = SIZE_MAX;
     size_t base = fixed;
     isobit_binding binding{};  // With a base, its offset from that.
+    std::optional<size_t> last_use{};
   };
   struct Step {
     const Kernel* kernel;

@@ -1,3 +1,6 @@
+#include <isobit/draft/layer.h>
+#include <isobit/extensions/graphs.h>
+
 #include "host/tests/runtime.hpp"
 
 using namespace isobit;
@@ -11,6 +14,48 @@ void into(const Device& device, const std::string& op, const std::vector<Tensor>
 }
 
 bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
+
+// Gives `simulated_plain`, which has no queues, graphs that only note what they are told.
+struct Noted {
+  std::vector<uint64_t> last_readers;
+  int created = 0;
+  int launched = 0;
+  int destroyed = 0;
+  bool had_queue = false;
+  isobit_status answer = ISOBIT_OK;
+} noted;
+
+Device open_with_noting_graphs() {
+  static constexpr isobit_graphs_extension graphs{
+      .size = sizeof graphs,
+      .create =
+          [](isobit_plugin_device*, isobit_plugin_queue* queue,
+             const isobit_graph_node* const* nodes, uint64_t count, isobit_plugin_graph** graph) {
+            ++noted.created;
+            noted.had_queue |= queue != nullptr;
+            for (const isobit_graph_node* node : std::span(nodes, count))
+              noted.last_readers.push_back(node->last_readers[0]);
+            if (noted.answer == ISOBIT_OK) *graph = reinterpret_cast<isobit_plugin_graph*>(&noted);
+            return noted.answer;
+          },
+      .launch =
+          [](isobit_plugin_graph*, isobit_plugin_queue* queue) {
+            ++noted.launched;
+            noted.had_queue |= queue != nullptr;
+            return ISOBIT_OK;
+          },
+      .destroy = [](isobit_plugin_graph*) { ++noted.destroyed; }};
+  const auto layer = [](void*, const isobit_plugin_info*, isobit_plugin* table) {
+    table->extension = [](const char* name, uint32_t) -> const void* {
+      return std::string_view(name) == ISOBIT_GRAPHS_EXTENSION ? &graphs : nullptr;
+    };
+  };
+  noted = {};
+  simulated::load("simulated_plain");
+  isobit_device device;
+  check(isobit_open_layered("simulated_plain", nullptr, 0, layer, nullptr, &device));
+  return Device(DeviceHandle(device));
+}
 
 }  // namespace
 
@@ -173,4 +218,67 @@ TEST_CASE("a graph names what is wrong with its use") {
   refused("no contents", [&] { graph.replay({x}, {b}); });
   graph.replay({weight}, {b});
   REQUIRE(b.to_vector<float>() == Floats{2, 4});
+}
+
+TEST_CASE("a plugin without queues gets whole graphs, and keeps them for the same buffers") {
+  const Device device = open_with_noting_graphs();
+  const Tensor x = floats(device, {1});
+  const Tensor result = floats(device, {0});
+  {
+    const Graph graph(device);
+    graph.finish({add(graph.input(ISOBIT_F32, {1}), x)});
+    const Queue queue(device);
+    for (int round = 0; round < 2; ++round) graph.replay(queue, {x}, {result});
+    queue.finish();
+    REQUIRE(noted.created == 1);
+    graph.replay({x}, {result});
+    REQUIRE(graph.info().native == 1);
+  }
+  REQUIRE(noted.launched == 3);
+  REQUIRE(noted.destroyed == noted.created);
+  REQUIRE_FALSE(noted.had_queue);
+  REQUIRE(result.to_vector<float>() == Floats{0});
+}
+
+TEST_CASE("a graph that a plugin without queues refuses is replayed launch by launch") {
+  const Device device = open_with_noting_graphs();
+  noted.answer = ISOBIT_UNSUPPORTED;
+  const Tensor x = floats(device, {1});
+  const Tensor result = floats(device, {0});
+  const Graph graph(device);
+  graph.finish({add(graph.input(ISOBIT_F32, {1}), x)});
+  graph.replay({x}, {result});
+  REQUIRE(result.to_vector<float>() == Floats{2});
+  REQUIRE(graph.info().native == 0);
+}
+
+TEST_CASE("a plugin learns the last launch that reads each output") {
+  const Device device = open_with_noting_graphs();
+  const Tensor state = floats(device, {0, 0});
+  const Graph graph(device);
+  const Tensor x = graph.input(ISOBIT_F32, {2});
+  const Tensor skipping = add(x, x);        // 0
+  const Tensor passing = add(skipping, x);  // 1
+  const Tensor flipped = add(passing, x);   // 2
+  add(x, x);                                // 3, which nothing reads
+  into(device, "add", {x, x}, state);       // 4
+  // The device takes no strides, so 5 packs the view for 6.
+  graph.finish({add(strided(flipped, {2}, {-1}, 1), skipping)});
+  graph.replay({floats(device, {1, 2})}, {floats(device, {0, 0})});
+  constexpr uint64_t after = ISOBIT_READ_AFTER_GRAPH;
+  REQUIRE(noted.last_readers == std::vector<uint64_t>{6, 2, 6, 3, after, 6, after});
+}
+
+TEST_CASE("a device's cycles are a running total until it is reset") {
+  const Simulation simulation("simulated");
+  const Device& device = simulation.device;
+  const uint64_t before = device.cycles().value();
+  const Tensor x = floats(device, {1, 2, 3});
+  add(add(x, x), x);
+  REQUIRE(device.cycles() == before + 6);
+  device.reset();
+  REQUIRE(device.cycles() == uint64_t{0});
+  require_error(ISOBIT_INVALID_ARGUMENT, "cycles",
+                [&] { check(isobit_count_cycles(device.raw(), nullptr)); });
+  REQUIRE_FALSE(open().cycles().has_value());
 }

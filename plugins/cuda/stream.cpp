@@ -44,8 +44,8 @@ class Graph final : public plugin::Graph {
           "capture a graph");
     try {
       const Lane capturing{stream.get(), scratch_};
-      for (const auto& [kernel, arguments] : launches) {
-        static_cast<const Kernel*>(kernel)->enqueue(capturing, arguments);
+      for (const plugin::Launch& launch : launches) {
+        static_cast<const Kernel*>(launch.kernel)->enqueue(capturing, launch.arguments);
       }
     } catch (...) {
       driver().cuStreamEndCapture(stream.get(), graph.place());

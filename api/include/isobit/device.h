@@ -34,6 +34,11 @@ ISOBIT_EXPORT isobit_status isobit_reset(isobit_device device);
 ISOBIT_EXPORT isobit_status isobit_describe_device(isobit_device device, const char** id,
                                                    const isobit_device_info** info);
 
+/* The running total of the cycles that the device has computed for, since it was opened or reset.
+ * It holds all work that has ended, through any of its handles, and waits for no queue.
+ * ISOBIT_UNSUPPORTED on a device that counts none. */
+ISOBIT_EXPORT isobit_status isobit_count_cycles(isobit_device device, uint64_t* cycles);
+
 /* The contents are undefined. The caller owns the handle. */
 ISOBIT_EXPORT isobit_status isobit_allocate(isobit_device device, uint64_t bytes,
                                             isobit_buffer* buffer);

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <deque>
 #include <functional>
+#include <isobit/extensions/cycles.hpp>
 #include <isobit/extensions/graphs.hpp>
 #include <isobit/extensions/native.hpp>
 #include <isobit/extensions/recovery.hpp>
@@ -54,6 +55,7 @@ struct Health {
 
   uint64_t losses = control().with([](Control& own) { return own.losses; });
   std::string fault;
+  mutable uint64_t cycles = 0;  // One for each element computed.
 };
 
 std::byte* address_of(isobit_binding binding) {
@@ -187,6 +189,7 @@ struct Kernel final : plugin::Kernel, Counted {
             record = reinterpret_cast<int64_t*>(address_of(arguments.workspace))] {
       if (op == "simulated.hold" && control().is_holding) return false;
       ++control().launches;
+      health.cycles += element_count(output);
       *record = -1;
       for (int64_t at = element_count(output); at-- > 0;) {
         float value = a[offset_at(input, at)];
@@ -218,8 +221,8 @@ struct Graph final : plugin::Graph, Counted {
 std::unique_ptr<plugin::Graph> Queue::create_graph(std::span<const plugin::Launch> launches) {
   auto graph = std::make_unique<Graph>();
   const Lock lock = health.enter("graph create");
-  for (const auto& [kernel, arguments] : launches)
-    graph->commands.push_back(static_cast<const Kernel*>(kernel)->command(arguments));
+  for (const plugin::Launch& launch : launches)
+    graph->commands.push_back(static_cast<const Kernel*>(launch.kernel)->command(launch.arguments));
   return graph;
 }
 
@@ -254,6 +257,7 @@ class Device final : public plugin::Device,
                      public plugin::Native,
                      public plugin::Routines,
                      public plugin::Recovery,
+                     public plugin::Cycles,
                      Counted {
  public:
   explicit Device(const std::string& fault) : health_{.fault = fault} {
@@ -337,6 +341,11 @@ class Device final : public plugin::Device,
       throw Error(ISOBIT_DEVICE_LOST, "it needs a new process");
   }
 
+  uint64_t count_cycles() override {
+    const Lock lock = health_.enter("count");
+    return health_.cycles;
+  }
+
  private:
   Health health_;
 };
@@ -368,6 +377,6 @@ const isobit_plugin* isobit_plugin_entry(const isobit_host* host) {
   using isobit::simulated::Backend;
   isobit_simulated_control();
   return std::string_view(NAME) == "simulated"
-             ? table<Backend, Queues, Graphs, Native, Routines, Recovery>(host)
+             ? table<Backend, Queues, Graphs, Native, Routines, Recovery, Cycles>(host)
              : table<Backend>(host);
 }

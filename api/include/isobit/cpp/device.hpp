@@ -48,6 +48,15 @@ class Device {
     return bound;
   }
 
+  // The running total; nothing on a device that counts none.
+  [[nodiscard]] std::optional<uint64_t> cycles() const {
+    uint64_t count = 0;
+    const isobit_status status = isobit_count_cycles(raw(), &count);
+    if (status == ISOBIT_UNSUPPORTED) return std::nullopt;
+    check(status);
+    return count;
+  }
+
   void reset() const { check(isobit_reset(raw())); }
 
   // A tensor in C order whose contents are undefined.

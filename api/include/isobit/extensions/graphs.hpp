@@ -1,4 +1,7 @@
 // "isobit.graphs" for a plugin in C++. Each member keeps the contract of its namesake.
+//
+// A plugin with queues derives its queue from Graphs. One without derives its device from
+// SynchronousGraphs. Either class is then named to the table.
 #pragma once
 
 #include <isobit/extensions/graphs.h>
@@ -7,18 +10,33 @@
 
 namespace isobit::plugin {
 
+// An isobit_graph_node. Its arrays are valid during create_graph only.
+struct Launch {
+  const Kernel* kernel;
+  isobit_arguments arguments;
+  const uint64_t* last_readers;
+};
+
+namespace detail {
+
+inline std::vector<Launch> read_nodes(const isobit_graph_node* const* nodes, uint64_t count) {
+  std::vector<Launch> launches;
+  for (const isobit_graph_node* raw : std::span(nodes, count)) {
+    const isobit_graph_node node = read_sized(raw);
+    launches.push_back(
+        {&from_handle<Kernel>(node.kernel), read_sized(node.arguments), node.last_readers});
+  }
+  return launches;
+}
+
+}  // namespace detail
+
 class Graph {
  public:
   virtual ~Graph() = default;
   virtual void launch(Queue& queue) = 0;
 };
 
-struct Launch {
-  const Kernel* kernel;
-  isobit_arguments arguments;
-};
-
-// The base class of a queue, not of a device.
 class Graphs : public Queue {
  public:
   static constexpr const char* name = ISOBIT_GRAPHS_EXTENSION;
@@ -33,17 +51,14 @@ class Graphs : public Queue {
         .size = sizeof functions,
         .reserved = 0,
         .create =
-            [](isobit_plugin_queue* queue, isobit_plugin_kernel* const* kernels,
-               const isobit_arguments* const* arguments, uint64_t count,
-               isobit_plugin_graph** graph) {
+            [](isobit_plugin_device*, isobit_plugin_queue* queue,
+               const isobit_graph_node* const* nodes, uint64_t count, isobit_plugin_graph** graph) {
               return guarded([&] {
-                std::vector<Launch> launches;
-                for (uint64_t at = 0; at < count; ++at) {
-                  launches.push_back(
-                      {&from_handle<Kernel>(kernels[at]), read_sized(arguments[at])});
+                if (queue == nullptr) {
+                  throw Error(ISOBIT_INTERNAL, "a plugin without queues needs SynchronousGraphs");
                 }
-                hand_over(dynamic_cast<Graphs&>(from_handle<Queue>(queue)).create_graph(launches),
-                          graph);
+                auto& own = dynamic_cast<Graphs&>(from_handle<Queue>(queue));
+                hand_over(own.create_graph(read_nodes(nodes, count)), graph);
               });
             },
         .launch =
@@ -51,6 +66,46 @@ class Graphs : public Queue {
               return guarded([&] { from_handle<Graph>(graph).launch(from_handle<Queue>(queue)); });
             },
         .destroy = destroy<Graph>};
+    return &functions;
+  }
+};
+
+class SynchronousGraph {
+ public:
+  virtual ~SynchronousGraph() = default;
+  virtual void launch() const = 0;
+};
+
+class SynchronousGraphs {
+ public:
+  static constexpr const char* name = ISOBIT_GRAPHS_EXTENSION;
+  static constexpr uint32_t version = ISOBIT_GRAPHS_VERSION;
+
+  virtual ~SynchronousGraphs() = default;
+  virtual std::unique_ptr<SynchronousGraph> create_graph(std::span<const Launch> launches) = 0;
+
+  template <class Backend>
+  static const isobit_graphs_extension* table() {
+    using namespace detail;
+    static constexpr isobit_graphs_extension functions{
+        .size = sizeof functions,
+        .reserved = 0,
+        .create =
+            [](isobit_plugin_device* device, isobit_plugin_queue* queue,
+               const isobit_graph_node* const* nodes, uint64_t count, isobit_plugin_graph** graph) {
+              return guarded([&] {
+                if (queue != nullptr) {
+                  throw Error(ISOBIT_INTERNAL, "a plugin with queues needs Graphs");
+                }
+                auto& own = part_of<SynchronousGraphs>(device);
+                hand_over(own.create_graph(read_nodes(nodes, count)), graph);
+              });
+            },
+        .launch =
+            [](isobit_plugin_graph* graph, isobit_plugin_queue*) {
+              return guarded([&] { from_handle<SynchronousGraph>(graph).launch(); });
+            },
+        .destroy = destroy<SynchronousGraph>};
     return &functions;
   }
 };

@@ -11,6 +11,7 @@ subdir('cuda')
 subdir('opencl')
 subdir('level_zero')
 subdir('webgpu')
+subdir('rtl')
 
 plugins = {}
 foreach name, backend : backends
@@ -27,5 +28,4 @@ foreach name, backend : backends
   }
   backend_summary += {name: 'on'}
 endforeach
-subdir('rtl')
 summary(backend_summary, section: 'Backends')

@@ -1,0 +1,38 @@
+#include "waveform.hpp"
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <isobit/cpp/error.hpp>
+
+namespace rtl {
+
+Waveform::Waveform(Vaccelerator& model, const std::string& path) : path_(path) {
+  constexpr int every_level = 99;
+  model.trace(&trace_, every_level);
+  trace_.set_time_unit("1ns");
+  trace_.set_time_resolution("1ns");
+  // Verilator takes a name that starts with '|' for a command, and aborts.
+  trace_.open(std::filesystem::absolute(path).c_str());
+  if (!trace_.isOpen()) fail(errno);
+}
+
+void Waveform::flush() {
+  trace_.flush();
+  if (file_.error != 0) fail(file_.error);
+}
+
+void Waveform::fail(int error) const {
+  throw isobit::Error(ISOBIT_INVALID_ARGUMENT,
+                      "cannot write the VCD file " + path_ + ": " + std::strerror(error));
+}
+
+ssize_t Waveform::File::write(const char* bytes, ssize_t count) {
+  if (error != 0) return count;
+  const ssize_t written = VerilatedVcdFile::write(bytes, count);
+  if (written >= 0 || errno == EINTR || errno == EAGAIN) return written;
+  error = errno;
+  return count;
+}
+
+}  // namespace rtl

@@ -7,9 +7,8 @@ module float_multiplier (
     input logic [31:0] a,
     input logic [31:0] b,
 
-    output logic signed [48:0] significand,
-    output logic        [ 9:0] position,    // Of its lowest bit, in the accumulator.
-    output logic        [ 1:0] infinities   // Negative and positive; a NaN is both.
+    output logic [63:0] term,
+    output logic [ 1:0] infinities  // Negative and positive; a NaN is both.
 );
   // An f32 is its significand times 2^(scale - 150).
   localparam logic [9:0] PositionOffset = 10'(types::PointPosition - 2 * 150);
@@ -18,10 +17,13 @@ module float_multiplier (
     scale = exponent == 0 ? 10'd1 : 10'(exponent);
   endfunction
 
-  function automatic logic [48:0] product(input logic [31:0] x, y);
+  function automatic logic [63:0] product(input logic [31:0] x, y);
     logic [47:0] magnitude;
     magnitude = {x[30:23] != 0, x[22:0]} * {y[30:23] != 0, y[22:0]};
-    product = x[31] == y[31] ? {1'b0, magnitude} : -{1'b0, magnitude};
+    product = {
+      x[31] == y[31] ? 54'(magnitude) : -(54'(magnitude)),
+      scale(x[30:23]) + scale(y[30:23]) + PositionOffset
+    };
   endfunction
 
   function automatic logic [1:0] product_infinities(input logic [31:0] x, y);
@@ -33,8 +35,7 @@ module float_multiplier (
 
   always_ff @(posedge clock) begin
     if (multiply) begin
-      significand <= is_on ? product(a, b) : 49'd0;
-      position <= scale(a[30:23]) + scale(b[30:23]) + PositionOffset;
+      term <= is_on ? product(a, b) : 64'd0;
       infinities <= is_on ? product_infinities(a, b) : 2'b00;
     end
   end

@@ -2,8 +2,8 @@
 // ones; Add is a * 1 with b as the bias; Multiply is a Dot of one term.
 //
 // Each product is a multiple of 2^-298 below 2^256, and there are at most 2^44 of them, so their
-// sum S is a multiple of 2^-298 below 2^300. The accumulator spans 2^-354 to 2^356, which also holds
-// every bias but some in f64. The result is then in f64 too, and:
+// sum S is a multiple of 2^-298 below 2^300. The accumulator spans 2^-354 to 2^381, which also
+// holds every bias but some in f64. The result is then in f64 too, and:
 // - A bias of 2^355 or more is the result, since its neighbours are at least 2^302 away.
 // - A bias with bits below 2^-354 is under 2^-302, and is rounded to odd there. If S is not 0, the
 //   total is over 2^-299, its last place is at least 2^-351, and that rounding changes nothing. If
@@ -30,7 +30,6 @@ module float_unit (
     output logic [63:0] result
 );
   localparam int Lanes = types::FloatLanes;
-  localparam int SumBits = types::SumBits;
   localparam logic [31:0] One = 32'h3f80_0000;
 
   logic is_add, uses_b;
@@ -38,9 +37,8 @@ module float_unit (
   assign uses_b = !is_add && operation != types::Sum;
 
   // Multiplying.
-  (* mem2reg *) logic signed [48:0] significands[Lanes];
-  (* mem2reg *) logic [9:0] positions[Lanes];
-  (* mem2reg *) logic [1:0] lane_infinities[Lanes];
+  logic [64*Lanes-1:0] terms;
+  logic [Lanes-1:0] lanes_negative_infinity, lanes_positive_infinity;
   for (genvar lane = 0; lane < Lanes; lane++) begin : lanes
     float_multiplier multiplier (
         .clock,
@@ -48,24 +46,20 @@ module float_unit (
         .is_on(lane < multipliers),
         .a(a[32*lane+:32]),
         .b(uses_b ? b[32*lane+:32] : One),
-        .significand(significands[lane]),
-        .position(positions[lane]),
-        .infinities(lane_infinities[lane])
+        .term(terms[64*lane+:64]),
+        .infinities({lanes_negative_infinity[lane], lanes_positive_infinity[lane]})
     );
   end
 
-  logic signed [53:0] bias_significand;
-  logic [9:0] bias_position;
   logic [1:0] bias_infinities;
-  logic [63:0] bias_bits;
+  logic [63:0] bias_term, bias_bits;
   logic bias_is_huge, bias_is_tiny, negative_zero;
   float_bias decoder (
       .clock,
       .decode(multiply && multiply_first),
       .dtype(bias_type),
       .bits(is_add ? b[63:0] : bias),
-      .significand(bias_significand),
-      .position(bias_position),
+      .term(bias_term),
       .infinities(bias_infinities),
       .is_huge(bias_is_huge),
       .is_tiny(bias_is_tiny)
@@ -79,36 +73,25 @@ module float_unit (
   end
 
   // Accumulating.
-  logic [SumBits-1:0] sum;
+  logic [types::SumBits-1:0] sum;
   logic [1:0] infinities;
   logic [63:0] held_bias;
   logic held_is_huge, held_is_tiny, held_negative_zero;
 
-  function automatic logic [SumBits-1:0] next_sum(input logic restarts);
-    logic [SumBits+53:0] placed;
-    if (restarts) begin
-      placed = (SumBits + 54)'(bias_significand) << bias_position;
-      next_sum = placed[SumBits+53:54];
-      next_sum[0] = placed[54:0] != 0;
-    end else begin
-      next_sum = sum;
-    end
-    for (int lane = 0; lane < Lanes; lane++) begin
-      next_sum = next_sum + (SumBits'(significands[lane]) << positions[lane]);
-    end
-  endfunction
-
-  function automatic logic [1:0] next_infinities(input logic restarts);
-    next_infinities = restarts ? bias_infinities : infinities;
-    for (int lane = 0; lane < Lanes; lane++) begin
-      next_infinities = next_infinities | lane_infinities[lane];
-    end
-  endfunction
+  long_accumulator accumulator (
+      .clock,
+      .accumulate,
+      .terms,
+      .first,
+      .first_term(bias_term),
+      .finish,
+      .sum
+  );
 
   always_ff @(posedge clock) begin
     if (accumulate) begin
-      sum <= next_sum(first);
-      infinities <= next_infinities(first);
+      infinities <= (first ? bias_infinities : infinities) |
+          {|lanes_negative_infinity, |lanes_positive_infinity};
       if (first) begin
         held_bias <= bias_bits;
         held_is_huge <= bias_is_huge;

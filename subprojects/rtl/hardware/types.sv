@@ -25,7 +25,7 @@ package types;
   localparam logic [3:0] U8 = 12;
 
   // The long accumulator counts units of 2^-PointPosition. float_unit.sv derives both.
-  localparam int SumBits = 711;
+  localparam int SumBits = 736;
   localparam int PointPosition = 354;
 
   function automatic logic [63:0] integer_mask(input logic [1:0] size);

@@ -20,6 +20,9 @@ programs = {
   'runtime': ['../host/tests/graph_test.cpp', '../host/tests/native_test.cpp', '../host/tests/queue_test.cpp', '../host/tests/recovery_test.cpp'],
   'cpu': ['../plugins/cpu/tests/kernels_test.cpp'],
 }
+if 'rtl' in plugins
+  programs += {'rtl': ['../plugins/rtl/tests/rtl_test.cpp']}
+endif
 foreach name, sources : programs
   program = executable(
     name + '_test',

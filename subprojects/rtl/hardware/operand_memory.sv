@@ -1,4 +1,4 @@
-// An SRAM with one port for each direction. A read takes a cycle, and its word stays until the next.
+// An SRAM with one port for each direction. A read takes a cycle, and its word then stays.
 module operand_memory #(
     parameter int Bits = types::WordBits
 ) (

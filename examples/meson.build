@@ -1,5 +1,5 @@
 subdir('vit')
-if get_option('wheel')
+if not developing
   subdir_done()
 endif
 
@@ -8,6 +8,15 @@ examples = [
   executable('host-c', 'host.c', dependencies: isobit),
   executable('host-cpp', 'host.cpp', dependencies: isobit),
 ]
+# Users build it as a project of its own.
+test_programs += shared_module(
+  'isobit_minimal',
+  'minimal/backend.c',
+  name_prefix: '',
+  c_args: '-Wno-unused-parameter',
+  dependencies: plugin_sdk,
+  build_by_default: false,
+)
 if mpi.found()
   examples += executable('average-gradients', 'mpi/average_gradients.c', dependencies: isobit_mpi)
 endif

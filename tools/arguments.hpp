@@ -80,5 +80,6 @@ Command conform_command();
 Command compare_command();
 Command bench_command();
 Command solve_command();
+Command new_plugin_command();
 
 }  // namespace isobit::tool

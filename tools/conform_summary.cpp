@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "conformance/reports/text.hpp"
 #include "tools/terminal.hpp"
 
@@ -25,6 +27,38 @@ void print_columns(const Coverage& grid, const std::vector<Dtype>& dtypes) {
   print_table(rows);
 }
 
+// Takes out the ops and dtypes of which the device refused every case, and returns their names.
+std::vector<std::string> take_unsupported(Coverage& grid) {
+  std::set<std::string> ops;
+  std::set<Dtype> dtypes;
+  for (const auto& [key, tally] : grid.cells) {
+    if (tally.count(Status::unsupported) == tally.total()) continue;
+    ops.insert(key.first);
+    dtypes.insert(key.second);
+  }
+  std::vector<std::string> names;
+  std::erase_if(grid.ops, [&](const std::string& op) {
+    if (!ops.contains(op)) names.push_back(op);
+    return !ops.contains(op);
+  });
+  std::erase_if(grid.dtypes, [&](Dtype dtype) {
+    if (!dtypes.contains(dtype)) names.push_back(dtype_name(dtype));
+    return !dtypes.contains(dtype);
+  });
+  std::erase_if(grid.cells, [&](const auto& cell) { return !ops.contains(cell.first.first); });
+  return names;
+}
+
+void print_unsupported(const std::vector<std::string>& names) {
+  constexpr size_t room = 88;
+  std::string line = "  unsupported throughout:";
+  for (const std::string& name : names) {
+    if (line.size() + name.size() > room) print(std::exchange(line, "   "));
+    line += " " + name;
+  }
+  if (!names.empty()) print(line);
+}
+
 void print_grid(const Coverage& grid) {
   constexpr size_t room = 68;
   std::vector<Dtype> columns;
@@ -41,7 +75,7 @@ void print_grid(const Coverage& grid) {
     columns.push_back(dtype);
     used += width + 2;
   }
-  print_columns(grid, columns);
+  if (!columns.empty()) print_columns(grid, columns);
 }
 
 // The first of each op and dtype come first, so that one fault does not hide another.
@@ -67,8 +101,10 @@ void print_failures(const Report& report, const DeviceResult& device) {
 
 void print_device(const Report& report, const DeviceResult& device) {
   print(plain_text(device.heading()));
-  const Coverage grid = report.grid(device);
+  Coverage grid = report.grid(device);
+  const std::vector<std::string> unsupported = take_unsupported(grid);
   print_grid(grid);
+  print_unsupported(unsupported);
   for (const auto& [key, tally] : grid.cells) {
     if (tally.declaration) {
       print(plain_text(fmt::format("  declared {}/{}: {}", key.first, dtype_name(key.second),

@@ -14,16 +14,16 @@ std::string overview(const std::vector<Command>& commands) {
       "isobit: numeric kernels that return the same bits on every device\n\nUsage: isobit COMMAND "
       "[FLAGS]\n\n";
   for (const Command& command : commands)
-    text += fmt::format("  {:9}{}\n", command.name, command.summary);
+    text += fmt::format("  {:12}{}\n", command.name, command.summary);
   return text +
          "\n`isobit COMMAND --help` says more, and `isobit --version` gives the version.\n\n"
          "Example:\n  isobit run matmul a.npy b.npy -o c.npy";
 }
 
 int dispatch(const std::vector<std::string>& words) {
-  const std::vector<Command> commands{devices_command(), ops_command(),     run_command(),
-                                      conform_command(), compare_command(), bench_command(),
-                                      solve_command()};
+  const std::vector<Command> commands{devices_command(), ops_command(),       run_command(),
+                                      conform_command(), compare_command(),   bench_command(),
+                                      solve_command(),   new_plugin_command()};
   if (words.empty()) refuse("no command was given\n\n" + overview(commands));
   const std::string& name = words.front();
   if (name == conformance::worker_argument) {

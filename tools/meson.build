@@ -1,3 +1,9 @@
+template_files = custom_target(
+  input: ['../examples/minimal/README.md', '../examples/minimal/backend.c', '../examples/minimal/meson.build'],
+  output: 'template_files.hpp',
+  command: [python, files('embed_template.py'), '@OUTPUT@', '@INPUT@', '--bin-to-lib', bin_to_lib],
+)
+
 tool = executable(
   'isobit',
   'arguments.cpp',
@@ -18,10 +24,12 @@ tool = executable(
   'conform_summary.cpp',
   'devices.cpp',
   'main.cpp',
+  'new_plugin.cpp',
   'ops.cpp',
   'run.cpp',
   'solve.cpp',
   'terminal.cpp',
+  template_files,
   link_with: vit_network,
   dependencies: [conformance, dl, json, dependency('boost', modules: 'program_options', include_type: 'system')],
   # Optimising the JSON code in each command would double the build time, and gain nothing.
@@ -29,9 +37,10 @@ tool = executable(
   install: true,
   # A wheel's programs cannot find its libraries, so there a script starts it from among them.
   install_dir: get_option('wheel') ? get_option('libdir') / 'bin' : get_option('bindir'),
-  install_rpath: get_option('wheel') ? '$ORIGIN/..' : '$ORIGIN/..' / get_option('libdir'),
+  install_rpath: get_option('wheel') ? '$ORIGIN/..' : '$ORIGIN' / bin_to_lib,
 )
+meson.override_find_program('isobit', tool)
 
-if not get_option('wheel')
+if developing
   subdir('bench/peers')
 endif

@@ -42,12 +42,15 @@ static uint64_t matmul(const isobit_plugin_kernel* kernel, char* const* inputs, 
   const isobit_layout *a = &kernel->inputs[0], *b = &kernel->inputs[1], *bias = &kernel->inputs[2];
   const int64_t rows = a->shape[a->rank - 2], terms = a->shape[a->rank - 1];
   const int64_t columns = b->shape[b->rank - 1], row = index / columns, batch = row / rows;
+  int64_t in_a = isobit_element_place(a, row * terms);
+  int64_t in_b = isobit_element_place(b, batch * terms * columns + index % columns);
   isobit_sum sum;
   isobit_sum_clear(&sum);
   for (int64_t term = 0; term < terms; ++term) {
-    const int64_t in_b = (batch * terms + term) * columns + index % columns;
-    isobit_sum_add_product(&sum, a->dtype, element(a, inputs[0], row * terms + term),
-                           element(b, inputs[1], in_b));
+    isobit_sum_add_product(&sum, a->dtype, isobit_read_element(a->dtype, inputs[0], in_a),
+                           isobit_read_element(b->dtype, inputs[1], in_b));
+    in_a += a->strides[a->rank - 1];
+    in_b += b->strides[b->rank - 2];
   }
   if (kernel->input_count == 3) isobit_sum_add(&sum, bias->dtype, element(bias, inputs[2], index));
   return isobit_sum_round(&sum, kernel->output.dtype, 1);

@@ -3,7 +3,10 @@ project(
   'c',
   version: '0.1.0',
   meson_version: '>=0.58',
-  default_options: ['buildtype=debugoptimized', 'c_std=c99'],
+  default_options: [
+    'buildtype=debugoptimized',
+    'c_std=c99',
+  ],
 )
 
 # Headers and flags alone: a plugin never links libisobit.
@@ -19,5 +22,5 @@ plugin = shared_module(
   install_dir: sdk.get_variable('plugindir'),
 )
 
-tool = find_program(sdk.get_variable('tool'), required: false, disabler: true)
+tool = find_program('isobit', dirs: sdk.get_variable('bindir'), required: false, disabler: true)
 test('conform', tool, args: ['conform', '--plugin', plugin], timeout: 600)

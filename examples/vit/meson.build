@@ -4,6 +4,10 @@ vit_options = ['optimization=1']
 # `isobit bench` times this part too.
 vit_network = static_library('vit_network', 'network.cpp', 'seeded.cpp', dependencies: isobit, override_options: vit_options)
 
+if not developing
+  subdir_done()
+endif
+
 image_libraries = []
 foreach name : ['libjpeg', 'libpng']
   image_libraries += dependency(name, required: get_option('vit'), include_type: 'system', disabler: true)

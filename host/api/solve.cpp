@@ -149,13 +149,14 @@ class Solver {
     solution.layout = contiguous_layout(dtype_, shape);
     *x = solution.publish();
     const Wording& wording = wordings[verdict.outcome - ISOBIT_SOLVE_CONVERGED];
-    *result = {.size = sizeof *result,
-               .outcome = verdict.outcome,
-               .iterations = verdict.iterations,
-               .residual = verdict.residual,
-               .outcome_name = wording.name,
-               .reason = wording.reason,
-               .method = method_};
+    write_sized(result,
+                {.outcome = verdict.outcome,
+                 .iterations = verdict.iterations,
+                 .residual = verdict.residual,
+                 .outcome_name = wording.name,
+                 .reason = wording.reason,
+                 .method = method_},
+                "result");
   }
 
  private:

@@ -1,6 +1,9 @@
 # The package is laid out in the build tree too: put this folder's twin on PYTHONPATH.
 wanted = get_option('python')
 python_module = import('python')
+if meson.is_subproject()
+  wanted = wanted.disable_auto_if(true)
+endif
 interpreters = []
 problem = ''
 if wanted.disabled()

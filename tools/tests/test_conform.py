@@ -24,6 +24,14 @@ def test_a_backend_without_strides_passes_what_it_supports(cpu):
     assert "required" in isobit(*words, "--require", "mul/*", status=1).stdout
 
 
+def test_what_a_device_lacks_altogether_takes_a_line_and_no_row_or_column():
+    words = ["conform", "--plugin", TOYS / "isobit_toy.so", "--filter=[am][du]?/f[13]?/exact/s*"]
+    lines = [line.split() for line in isobit(*words).stdout.splitlines()]
+    assert lines[1] == ["f32"]
+    assert lines[2][0] == "add"
+    assert lines[3] == ["unsupported", "throughout:", "mul", "f16"]
+
+
 @pytest.mark.parametrize(
     ("plugin", "case", "cause"),
     [("flushing", "subnormal", "expected"), ("overrunning", "short", "outside the output")],

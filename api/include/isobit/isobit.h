@@ -2,6 +2,7 @@
 #ifndef ISOBIT_ISOBIT_H
 #define ISOBIT_ISOBIT_H
 
+#include <isobit/accumulator.h>
 #include <isobit/call.h>
 #include <isobit/catalogue.h>
 #include <isobit/device.h>

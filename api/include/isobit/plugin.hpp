@@ -120,7 +120,9 @@ class Device {
 
 namespace detail {
 
-inline const isobit_host* host = nullptr;
+// This and each `table` are hidden. The loader would else merge their data with that of any other
+// plugin whose Backend has the same name, even among local symbols.
+[[gnu::visibility("hidden")]] inline const isobit_host* host = nullptr;
 
 template <class Body>
 isobit_status guarded(Body body) noexcept {
@@ -158,7 +160,7 @@ inline Options read_options(const isobit_option* list, uint32_t count) {
 }  // namespace detail
 
 template <class Backend, class... Extensions>
-const isobit_plugin* table(const isobit_host* host) {
+[[gnu::visibility("hidden")]] const isobit_plugin* table(const isobit_host* host) {
   using detail::guarded;
   detail::host = host;
   static constexpr auto self = [](isobit_plugin_device* raw) {

@@ -20,7 +20,7 @@ foreach interpreter : interpreters
     gnu_symbol_visibility: 'inlineshidden',
     override_options: options,
     install: python_package.length() == 0,
-    install_rpath: get_option('wheel') ? '' : get_option('prefix') / get_option('libdir'),
+    install_rpath: get_option('wheel') ? '' : '$ORIGIN' / fs.relative_to(libdir, get_option('prefix') / interpreter.get_install_dir() / 'isobit'),
     subdir: 'isobit',
   )
 endforeach

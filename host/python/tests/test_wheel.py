@@ -5,7 +5,8 @@ import shutil
 import sys
 
 import pytest
-from harness import BUILD, ROOT, isobit, isobit_json
+from harness import BUILD, isobit, isobit_json
+from outside import commit_a_copy
 
 WHEELS = BUILD / "wheels"
 CPU_ONLY = ["auto_features=disabled", "mpi=auto"]
@@ -17,14 +18,6 @@ try:
 except ModuleNotFoundError as error:
     print(error)
 """
-
-
-def commit_a_copy(folder):
-    """Of the working tree, so that changes count before they are committed."""
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns("build", ".*", "__pycache__"))
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for words in (["init"], ["add", "."], [*identity, "commit", "--no-verify", "-m", "Copy"]):
-        isobit("-C", folder, *words, program="git")
 
 
 @pytest.mark.wheel

@@ -17,7 +17,7 @@ class Cycles {
   virtual uint64_t count_cycles() = 0;
 
   template <class Backend>
-  static const isobit_cycles_extension* table() {
+  [[gnu::visibility("hidden")]] static const isobit_cycles_extension* table() {
     static constexpr isobit_cycles_extension functions{
         sizeof functions, 0, [](isobit_plugin_device* device, uint64_t* cycles) {
           return detail::guarded([&] { *cycles = detail::part_of<Cycles>(device).count_cycles(); });

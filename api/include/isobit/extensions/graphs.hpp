@@ -45,7 +45,7 @@ class Graphs : public Queue {
   virtual std::unique_ptr<Graph> create_graph(std::span<const Launch> launches) = 0;
 
   template <class Backend>
-  static const isobit_graphs_extension* table() {
+  [[gnu::visibility("hidden")]] static const isobit_graphs_extension* table() {
     using namespace detail;
     static constexpr isobit_graphs_extension functions{
         .size = sizeof functions,
@@ -85,7 +85,7 @@ class SynchronousGraphs {
   virtual std::unique_ptr<SynchronousGraph> create_graph(std::span<const Launch> launches) = 0;
 
   template <class Backend>
-  static const isobit_graphs_extension* table() {
+  [[gnu::visibility("hidden")]] static const isobit_graphs_extension* table() {
     using namespace detail;
     static constexpr isobit_graphs_extension functions{
         .size = sizeof functions,

@@ -26,7 +26,7 @@ class Native {
   }
 
   template <class Backend>
-  static const isobit_native_extension* table() {
+  [[gnu::visibility("hidden")]] static const isobit_native_extension* table() {
     using namespace detail;
     static constexpr isobit_native_extension functions{
         .size = sizeof functions,

@@ -48,7 +48,7 @@ class Queues {
   virtual std::unique_ptr<Pinned> allocate_pinned(uint64_t bytes) = 0;
 
   template <class Backend>
-  static const isobit_queues_extension* table() {
+  [[gnu::visibility("hidden")]] static const isobit_queues_extension* table() {
     using namespace detail;
     static constexpr isobit_queues_extension functions{
         .size = sizeof functions,

@@ -16,7 +16,7 @@ class Recovery {
   virtual void recover() = 0;
 
   template <class Backend>
-  static const isobit_recovery_extension* table() {
+  [[gnu::visibility("hidden")]] static const isobit_recovery_extension* table() {
     static constexpr isobit_recovery_extension functions{
         sizeof functions, 0, [](isobit_plugin_device* device) {
           return detail::guarded([&] { detail::part_of<Recovery>(device).recover(); });

@@ -36,7 +36,7 @@ class Routines {
   virtual std::unique_ptr<Routine> build_routine(const isobit_source& source) = 0;
 
   template <class Backend>
-  static const isobit_routines_extension* table() {
+  [[gnu::visibility("hidden")]] static const isobit_routines_extension* table() {
     using namespace detail;
     static constexpr isobit_routines_extension functions{
         .size = sizeof functions,

@@ -15,7 +15,7 @@ static inline int64_t isobit_element_count(const isobit_layout* layout) {
 /* How many elements past the first one lies the element that comes `index`th in C order. */
 static inline int64_t isobit_element_place(const isobit_layout* layout, int64_t index) {
   int64_t place = 0;
-  for (uint32_t axis = layout->rank; axis-- > 0; index /= layout->shape[axis]) {
+  for (uint32_t axis = layout->rank; index != 0 && axis-- > 0; index /= layout->shape[axis]) {
     place += index % layout->shape[axis] * layout->strides[axis];
   }
   return place;

@@ -1,4 +1,4 @@
-/* Part of <isobit/scalar.h>: the arithmetic ops, on floats and integers.
+/* Part of <isobit/scalar.h>: the arithmetic ops, on floats and integers, in integer arithmetic.
  *
  * A sum, product or quotient of narrower floats is rounded to f64 first. That changes no result,
  * since f64 has more than twice their digits, plus two. */

@@ -1,5 +1,6 @@
 /* Part of <isobit/scalar.h>: the exact sum behind `sum`, `mean`, `cumsum`, `matmul`, `conv2d` and
- * the sparse ops. It takes up to 2^44 terms of any floats, in any order, with infinities and NaN. */
+ * the sparse ops. It takes up to 2^44 terms of any floats, in any order, with infinities and NaN.
+ */
 #ifndef ISOBIT_SCALAR_SUM_H
 #define ISOBIT_SCALAR_SUM_H
 

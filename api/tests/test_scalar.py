@@ -1,0 +1,58 @@
+"""<isobit/scalar.h> has the oracle's bits, and compiles where it says that it does."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BUILD, ROOT, digests, isobit, isobit_json
+
+INCLUDE = ROOT / "api/include"
+HELPERS = {"is_nan", "rank", "fits", "widen", "narrow"}
+# Each op's name, and how many elements it takes.
+OPS = {
+    name: parameters.count("uint64_t")
+    for file in INCLUDE.glob("isobit/scalar/*.h")
+    for name, parameters in re.findall(
+        r"INLINE \w+ isobit_scalar_(\w+)\((.*?)\)", file.read_text(), re.S
+    )
+    if name not in HELPERS
+}
+
+
+@pytest.mark.parametrize("build", ["scalar", "scalar_no_f64"])
+def test_every_op_conforms_in_every_real_dtype(cpu, build):
+    report = isobit_json("conform", "--mode=exact", f"--plugin={BUILD}/api/tests/isobit_{build}.so")
+    assert digests(report)
+    assert len(OPS) == 28
+    for case in report["devices"][0]["cases"]:
+        if case["name"].split("/")[0] in OPS and not re.search("c64|c128|native-", case["name"]):
+            assert (case["status"], case["digest"]) == ("passed", digests(cpu)[case["name"]]), case
+
+
+@pytest.mark.parametrize(
+    ("start", "command"),
+    [
+        ("__kernel void all(__global", "clang-15 -xcl -cl-std=CL1.2 -target spir64 -fsyntax-only"),
+        ("__global__ void all(", "nvcc -x=cu --fmad=false --ptx"),
+    ],
+    ids=["opencl", "cuda"],
+)
+def test_it_compiles_for_a_gpu(start, command):
+    compiler, *flags = command.split()
+    if shutil.which(compiler) is None:
+        pytest.skip(f"there is no {compiler}")
+    calls = [
+        f"x[0] = isobit_scalar_{name}(ISOBIT_F32{', x[0]' * count});"
+        for name, count in OPS.items()
+        if name != "cast"
+    ]
+    Path("all.c").write_text(
+        f"#include <isobit/scalar.h>\n{start} uint64_t* x) {{{''.join(calls)}}}"
+    )
+    isobit(*flags, f"-I{INCLUDE}", "all.c", program=compiler)
+
+
+def test_fast_math_is_refused():
+    words = ["-ffast-math", "-fsyntax-only", f"-I{INCLUDE}", INCLUDE / "isobit/scalar.h"]
+    assert "cannot round correctly" in isobit(*words, program="cc", status=1).stderr

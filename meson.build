@@ -30,6 +30,8 @@ add_project_arguments(
   '-DISOBIT_VERSION="@0@"'.format(meson.project_version()),
   language: ['c', 'cpp'],
 )
+# From GCC 13, it suspects any function that takes a temporary and returns a reference.
+add_project_arguments(cpp.get_supported_arguments('-Wno-dangling-reference'), language: 'cpp')
 
 if get_option('wheel')
   subdir('host/python/needs')

@@ -1,6 +1,7 @@
 #include "conformance/array.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 

@@ -1,6 +1,7 @@
 #include "tools/conform_summary.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

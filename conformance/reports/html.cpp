@@ -1,5 +1,6 @@
 // One page with no script and no link to anything outside it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/page_parts.hpp"
 #include "conformance/reports/report.hpp"

@@ -1,6 +1,7 @@
 #include "conformance/reports/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,6 +1,7 @@
 #include "tools/bench/models.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <thread>

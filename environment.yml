@@ -1,0 +1,37 @@
+# All that builds isobit, from conda-forge alone. docs/installing.md has the commands.
+name: isobit
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - meson >=1.1
+  - ninja
+  - pkg-config
+  - python >=3.11
+  # The library and the command
+  - libboost-devel
+  - fmt
+  - nlohmann_json
+  - xxhash
+  - zlib
+  - mpfr
+  - gmp
+  # cpu and cblas. The plugin keeps oneDNN to one thread through OpenMP, so it needs that build.
+  - libhwy >=1.4
+  - onednn >=3.13 omp_*
+  - libopenblas
+  # opencl. A driver comes with a GPU; `pocl` is one for the CPU.
+  - opencl-headers
+  - ocl-icd
+  # rtl
+  - verilator
+  # libisobit_mpi
+  - openmpi
+  # The vision transformer
+  - libjpeg-turbo
+  - libpng
+  # The tests and the benchmarks' peers
+  - catch2 >=3
+  - eigen

@@ -30,16 +30,18 @@ def sanitized(name: str, checks: str, *options: str) -> SecondaryBuild:
     return SecondaryBuild(name, "sanitized", all_options, ("sanitized",))
 
 
+# Its bundle is packed from the same build.
+ARM = SecondaryBuild(
+    "aarch64",
+    "emulated",
+    (f"--cross-file={ROOT / 'scripts/aarch64.ini'}", "-Dtests=enabled", "-Dvit=enabled"),
+    ("tools/isobit", "plugins/isobit_cpu.so", "testing/cpu_test", "examples/vit/vit"),
+    needs=("aarch64-linux-gnu-g++", "qemu-aarch64", "apt-get"),
+)
 BUILDS = [
     sanitized("asan", "address,undefined", "-Dcblas=enabled"),
     sanitized("tsan", "thread"),
-    SecondaryBuild(
-        "aarch64",
-        "emulated",
-        (f"--cross-file={ROOT / 'scripts/aarch64.ini'}", "-Dtests=enabled", "-Dvit=enabled"),
-        ("tools/isobit", "plugins/isobit_cpu.so", "testing/cpu_test", "examples/vit/vit"),
-        needs=("aarch64-linux-gnu-g++", "qemu-aarch64", "apt-get"),
-    ),
+    ARM,
 ]
 
 

@@ -2,12 +2,11 @@ import os
 import re
 import shutil
 import subprocess
-import tarfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, TOYS, isobit, isobit_json, need_plugin, refusal
+from harness import BUILD, TOYS, isobit, isobit_json, need_plugin, refusal
 
 
 def test_bad_files_are_reported_and_hide_no_good_plugin(tmp_path):
@@ -74,18 +73,3 @@ def test_a_plugin_exports_one_symbol_and_does_not_link_the_host():
         symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", plugin], text=True)
         assert symbols.split() == ["isobit_plugin_entry"]
         assert b"libisobit" not in subprocess.check_output(["objdump", "-p", plugin])
-
-
-def test_the_bundle_runs_elsewhere_on_its_own_libraries(tmp_path):
-    subprocess.run(["python3", ROOT / "scripts/bundle.py", BUILD], check=True)
-    with tarfile.open(BUILD / "isobit-bundle.tar.xz") as archive:
-        archive.extractall(tmp_path / "some where")
-    top = tmp_path / "some where/isobit-bundle"
-    assert re.search(r"glibc 2\.\d+", (top / "README.txt").read_text())
-    words = ["bench", "--filter", "matmul/f32/32x128", "--filter", "*-vector-matrix"]
-    result = isobit(*words, program=top / "bin/isobit", env={"LD_DEBUG": "libs"})
-    assert "oneDNN" in result.stdout
-    loaded = [Path(path) for path in re.findall(r"calling init: (.*)", result.stderr)]
-    outside = [path.name for path in loaded if not path.is_relative_to(top)]
-    assert len(loaded) > len(outside)
-    assert all(re.match(r"ld-linux|lib(c|m|dl|rt|pthread)\.so", name) for name in outside), outside

@@ -6,7 +6,7 @@ channels:
 dependencies:
   - c-compiler
   - cxx-compiler
-  - meson >=1.1
+  - meson >=1.3
   - ninja
   - pkg-config
   - python >=3.11
@@ -22,9 +22,10 @@ dependencies:
   - libhwy >=1.4
   - onednn >=3.13 omp_*
   - libopenblas
-  # opencl. A driver comes with a GPU; `pocl` is one for the CPU.
+  # opencl. The last lets conda's loader see the system's drivers.
   - opencl-headers
   - ocl-icd
+  - ocl-icd-system
   # rtl
   - verilator
   # libisobit_mpi

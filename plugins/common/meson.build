@@ -16,6 +16,7 @@ plugin_common = declare_dependency(
     'sparse/recurrence.cpp',
     common_support,
     'accumulation_passes.cpp',
+    'sparse/levels.cpp',
     dependencies: internal,
     gnu_symbol_visibility: 'inlineshidden',
   ),

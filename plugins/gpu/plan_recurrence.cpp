@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "plugins/common/sequence_builder.hpp"
-#include "plugins/common/sparse/recurrence.hpp"
+#include "plugins/common/sparse/levels.hpp"
 #include "plugins/gpu/plan_sparse.hpp"
 #include "plugins/gpu/planners.hpp"
 
@@ -13,32 +13,6 @@ namespace {
 using plugin::Recurrence;
 using plugin::Slot;
 using plugin::Sparse;
-
-// For each equation, the length of the longest chain of others that it needs.
-std::vector<uint32_t> find_levels(const Recurrence& recurrence) {
-  const bool is_factor = recurrence.is_factor();
-  // For each target, the first level that may read it.
-  std::vector<uint32_t> ready(is_factor ? recurrence.recipe().direct_keys
-                                        : std::ssize(recurrence.rows));
-  std::vector<uint32_t> levels;
-  levels.reserve(recurrence.equations.size());
-  for (auto [target, pivot, walked] : recurrence.equations) {
-    uint32_t level = is_factor && pivot < PIVOT_ABSENT ? ready[pivot] : 0;
-    if (is_factor) {
-      KeyRange searched = recurrence.searched[levels.size()];
-      while (find_shared_key(recurrence.keys.data(), &walked, 1, &searched)) {
-        level = std::max({level, ready[recurrence.place(walked.begin++)],
-                          ready[recurrence.place(searched.begin++)]});
-      }
-    } else {
-      for (uint32_t at = walked.begin; at < walked.end; ++at)
-        level = std::max(level, ready[recurrence.keys[at]]);
-    }
-    levels.push_back(level);
-    ready[target] = level + 1;
-  }
-  return levels;
-}
 
 // Sorts `order` by key(its element), which is below `limit`, and keeps the order of equals.
 template <class Key>
@@ -79,7 +53,7 @@ struct Schedule {
 };
 
 Schedule schedule_levels(const Recurrence& recurrence, const Limits& limits) {
-  const std::vector<uint32_t> levels = find_levels(recurrence);
+  const std::vector<uint32_t> levels = plugin::find_levels(recurrence);
   const auto team_of = [&](uint32_t index) {
     const KeyRange keys = recurrence.equations[index].keys;
     // A thread loads four terms at once, but merging a team costs as much as four more.

@@ -136,6 +136,7 @@ std::vector<std::string> result_row(const Heat& heat, const Settings& settings,
 int run_benchmarks(const Arguments& arguments) {
   const std::vector<Heat> heats = list_heats(arguments);
   Json results = Json::array();
+  Json unsupported = Json::array();
   std::vector<std::vector<std::string>> rows{
       {"NAME", "DEVICE", "MODE", "THREADS", "CHUNK", "TIME", "RATIO", "FASTEST PEER"}};
   bench::Inputs inputs;
@@ -143,15 +144,24 @@ int run_benchmarks(const Arguments& arguments) {
     const Heat& heat = heats[index];
     Progress progress;
     progress.show(index, heats.size(), heat.benchmark.name);
-    const std::vector<bench::Measurement> measured =
-        measure(heat.device, heat.benchmark, heat.settings, inputs);
+    std::vector<bench::Measurement> measured;
+    try {
+      measured = measure(heat.device, heat.benchmark, heat.settings, inputs);
+    } catch (const Error& error) {
+      // A device may have an op and a dtype, and yet not these sizes or this output.
+      const bool ran_nothing = results.empty() && index + 1 == heats.size();
+      if (error.status() != ISOBIT_UNSUPPORTED || ran_nothing) throw;
+      unsupported.push_back(
+          {{"name", heat.benchmark.name}, {"device", heat.device.id()}, {"reason", error.what()}});
+      rows.push_back({heat.benchmark.name, heat.device.id(), "", "", "", "", "SKIP", error.what()});
+    }
     for (size_t at = 0; at < measured.size(); ++at) {
       results.push_back(result_json(heat, heat.settings[at], measured[at]));
       rows.push_back(result_row(heat, heat.settings[at], measured[at]));
     }
   }
   if (arguments.has("json")) {
-    print_json({{"results", results}});
+    print_json({{"results", results}, {"unsupported", unsupported}});
   } else {
     print_table(rows);
   }

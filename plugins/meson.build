@@ -22,6 +22,8 @@ foreach name, backend : backends
       name_prefix: '',
       dependencies: [backend['dependencies'], plugin_exports],
       gnu_symbol_visibility: 'inlineshidden',
+      build_rpath: backend.get('build_rpath', ''),
+      install_rpath: backend.get('install_rpath', ''),
       install: true,
       install_dir: get_option('libdir') / 'isobit',
     ),

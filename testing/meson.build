@@ -74,6 +74,20 @@ if 'opencl' in plugins
   test_programs += program
   test('opencl', program, depends: plugins['opencl'])
 endif
+if 'webgpu' in plugins
+  program = executable(
+    'webgpu_test',
+    '../plugins/webgpu/tests/failures_test.cpp',
+    cpp_args: failing_driver_flags,
+    link_with: catch_main,
+    dependencies: [catch2, isobit, webgpu_core],
+    build_rpath: wgpu_paths.get('build_rpath', ''),
+    override_options: quick_build,
+    build_by_default: false,
+  )
+  test_programs += program
+  test('webgpu', program, depends: [plugins['webgpu'], failing_driver], timeout: 600)
+endif
 # It needs a GPU, so test_cuda.py runs it.
 if 'cuda' in plugins
   test_programs += executable(

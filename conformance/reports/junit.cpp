@@ -64,7 +64,7 @@ std::string device_suite(const Report& report, const DeviceResult& device) {
               fmt::format("{}: {}", status_name(outcome.status),
                           declared ? declaration_text(*outcome.declaration) : outcome.message));
   }
-  if (!device.tally().conforms() && suite.failures == 0)
+  if (!device.tally().conforms() && suite.failures == 0 && !report.excuses(device))
     suite.add(facts.id, "something is checked", "failure", "the device ran no case");
   return suite.text(facts.id);
 }

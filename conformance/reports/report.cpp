@@ -93,9 +93,17 @@ std::string DeviceResult::threads_note() const {
 }
 
 bool Report::passes() const {
-  return !devices.empty() && std::ranges::all_of(devices, [](const DeviceResult& device) {
-    return device.tally().conforms();
+  return !devices.empty() && std::ranges::all_of(devices, [&](const DeviceResult& device) {
+    return device.tally().conforms() || excuses(device);
   });
+}
+
+bool Report::excuses(const DeviceResult& device) const {
+  const auto ran_a_case = [](const DeviceResult& one) {
+    return one.tally().conforms() || one.tally().status() == Status::failed;
+  };
+  return setup.device_ids.empty() && setup.plugin_files.empty() && !ran_a_case(device) &&
+         std::ranges::any_of(devices, ran_a_case);
 }
 
 std::string Report::digest(const DeviceResult& device) const {
@@ -159,6 +167,10 @@ std::vector<std::string> Report::caveats() const {
   std::vector<std::string> lines;
   for (const auto& [plugin, reason] : absent)
     lines.push_back(fmt::format("Not checked: {} gave no device: {}", plugin, reason));
+  for (const DeviceResult& device : devices) {
+    if (excuses(device))
+      lines.push_back("Not checked: " + device.subject.facts.id + " can run none of these cases.");
+  }
   if (selection.filter != "*")
     lines.push_back("Only the cases that match " + selection.filter + " ran.");
   if (selection.mode) lines.push_back(fmt::format("Only {} mode ran.", mode_name(*selection.mode)));

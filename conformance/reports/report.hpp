@@ -66,8 +66,10 @@ struct Report {
   std::vector<DeviceResult> devices{};
   std::vector<AbsentPlugin> absent{};
 
-  // There is a device, no case failed, and each device passed one or kept to its declaration.
+  // There is a device, and each conforms or is excused.
   [[nodiscard]] bool passes() const;
+  // It ran no case, but the user did not name it or its file, and another device ran one.
+  [[nodiscard]] bool excuses(const DeviceResult& device) const;
   // Of the names and digests of the exact cases that ran.
   [[nodiscard]] std::string digest(const DeviceResult& device) const;
   [[nodiscard]] Coverage grid(const DeviceResult& device,

@@ -67,7 +67,7 @@ static const Op ops[] = {
 static isobit_status describe(isobit_device_sink sink, void* context) {
   const isobit_device_info info = {.size = sizeof info,
                                    .flags = ISOBIT_DEVICE_STRIDED | ISOBIT_DEVICE_SURVIVES_FORK,
-                                   .name = "The minimal device",
+                                   .name = "minimal, on this processor",
                                    .vendor = "unknown",
                                    .type = "cpu",
                                    .driver = "none"};

@@ -117,5 +117,5 @@ def test_the_simulated_chip_builds_on_the_installed_sdk_alone(installed):
     shutil.copytree(ROOT / "subprojects/rtl", "rtl")
     installed.shell("meson setup -Doptimization=0 -Ddebug=false built rtl; ninja -C built")
     (plugin,) = Path("built").rglob("isobit_rtl.so")
-    words = ["conform", "--plugin", plugin, "--filter=add/i8/exact/short", "--require=*"]
+    words = ["conform", "--plugin", plugin, "--filter=add/f32/exact/short", "--require=*"]
     assert isobit_json(*words, program=installed.tool)["devices"][0]["passed"] == 1

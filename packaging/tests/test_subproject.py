@@ -28,7 +28,8 @@ def test_a_c_project_takes_isobit_from_a_git_wrap(tmp_path):
     Path("user/meson.build").write_text(PROJECT)
     for name in ["host.c", "minimal/backend.c"]:
         shutil.copy(ROOT / "examples" / name, "user")
-    isobit("setup", "--wrap-mode=forcefallback", "built", "user", program="meson")
+    quick = ["-Disobit:optimization=0", "-Disobit:unity_size=30"]
+    isobit("setup", "--wrap-mode=forcefallback", *quick, "built", "user", program="meson")
 
     planned = isobit("-C", "built", "-n", program="ninja").stdout
     assert "Linking target subprojects/isobit/plugins/isobit_cpu.so" in planned

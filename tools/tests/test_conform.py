@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -49,6 +50,16 @@ def test_a_run_that_checks_nothing_does_not_pass():
     isobit("conform", "--plugin", TOYS / "isobit_toy.so", "--filter", "sum/f16/*", status=1)
     assert "matches no case" in refusal("conform", "--device", "cpu", "--filter", "summ/*")
     assert "unknown device" in refusal("conform", "--device", "tpu")
+
+
+def test_a_device_with_none_of_the_cases_fails_the_run_only_if_it_was_named():
+    shutil.copy(TOYS / "isobit_toy.so", ".")
+    search = {"ISOBIT_PLUGIN_PATH": str(Path.cwd())}
+    words = ["conform", "--filter=copy/f16/exact/*", "--shard=1/4"]
+    verdict = isobit(*words, "--junit=all.xml", env=search).stdout
+    assert "Not checked: toy:0 can run none of these cases." in verdict
+    assert "<failure" not in Path("all.xml").read_text()
+    isobit(*words, "--device=cpu", "--device=toy", env=search, status=1)
 
 
 def test_a_requirement_that_would_not_run_is_refused():

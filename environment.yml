@@ -26,6 +26,9 @@ dependencies:
   - opencl-headers
   - ocl-icd
   - ocl-icd-system
+  # webgpu. wgpu-native's C API changes between releases.
+  - wgpu-native 27.*
+  - webgpu-headers 0.0.0.2024.11.12.bac5208
   # rtl
   - verilator
   # libisobit_mpi

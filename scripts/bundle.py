@@ -47,6 +47,11 @@ ABOUT_DRIVERS = """\
 GPU drivers, NVIDIA's libraries and FFTW are not included; they are found where the system keeps
 them, or through LD_LIBRARY_PATH. If a driver needs a newer C++ library, delete lib/libstdc++.so.6.
 """
+# No package of Debian's has its terms.
+ABOUT_WGPU = """\
+lib/libwgpu_native.so is wgpu-native, from https://github.com/gfx-rs/wgpu-native. It is under the
+MIT licence or the Apache License 2.0, whose text is in ../LICENSE.
+"""
 
 
 def introspect(build: Path, subject: str) -> Any:
@@ -110,6 +115,8 @@ def lay_out(build: Path, source: Source, top: Path) -> str:
     for file in libraries.values():
         if not file.is_relative_to(build):
             copy_licence(source, file, top / "licenses")
+    if Path("lib/libwgpu_native.so") in libraries:
+        (top / "licenses/wgpu-native.txt").write_text(ABOUT_WGPU, encoding="utf-8")
 
     glibc = newest_glibc_symbol([top / place for place in own | libraries])
     plugins = sorted(top.glob("lib/isobit/*.so"))

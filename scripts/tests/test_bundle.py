@@ -5,6 +5,7 @@ import sys
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from harness import BUILD, ROOT, isobit, isobit_json, refusal
 from samples import agreeing_cases, script_for
@@ -40,6 +41,18 @@ def test_the_bundle_runs_elsewhere_on_its_own_libraries():
     output, outside = loaded_from_outside(top, *words, **options)
     assert "oneDNN" in output
     assert all(re.match(GLIBC, name) for name in outside), outside
+
+    built = {file.name for file in BUILD.glob("plugins/*.so")}
+    assert {file.name for file in top.glob("lib/isobit/*")} == built
+    np.save("x.npy", np.float32([0.1, 0.2, 0.3]))
+    digest = isobit_json("run", "sum", "x.npy")["digest"]
+    for device in ("rtl", "webgpu"):
+        if f"isobit_{device}.so" in built:
+            words = ["run", "sum", "x.npy", f"--device={device}", "--json"]
+            output, outside = loaded_from_outside(top, *words, **options)
+            assert digest in output
+            # The Vulkan drivers, and what they link, are the machine's.
+            assert not {"libvulkan.so.1", "libwgpu_native.so", "libstdc++.so.6"} & {*outside}
 
 
 def only_glibc():

@@ -79,6 +79,8 @@ Context::Context(WGPUAdapter adapter, const Limits& limits) : limits_(limits) {
 // Its buffers have gone already.
 Context::~Context() {
   if (plugin::is_exiting()) return;
+  // lavapipe can crash if the process exits under work that was only slow.
+  limits_.timeout = std::max<std::chrono::milliseconds>(limits_.timeout, std::chrono::seconds(10));
   const auto come_to_rest = [&] {
     check("close the device");
     wait();

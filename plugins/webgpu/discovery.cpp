@@ -44,6 +44,13 @@ std::vector<WGPUAdapter> list_adapters() {
   WGPUInstance instance = create_guarded_instance({.nextInChain = &extras.chain});
   std::vector<WGPUAdapter> adapters(wgpuInstanceEnumerateAdapters(instance, nullptr, nullptr));
   if (!adapters.empty()) wgpuInstanceEnumerateAdapters(instance, nullptr, adapters.data());
+  // A discrete GPU comes before an integrated one.
+  std::ranges::stable_partition(adapters, [](WGPUAdapter adapter) {
+    WGPUAdapterInfo info{};
+    wgpuAdapterGetInfo(adapter, &info);
+    wgpuAdapterInfoFreeMembers(info);
+    return info.adapterType == WGPUAdapterType_DiscreteGPU;
+  });
   plugin::watch_for_exit();
   return adapters;
 }

@@ -37,7 +37,8 @@ def test_an_emulated_processor_has_the_same_digests(cpu, processor):
 def test_every_plugin_loads_and_the_cpu_chooses_what_the_processor_has(processor, isa):
     # With no driver to find, only our own code and the libraries that it links are loaded.
     Path("no drivers").mkdir()
-    environment = {"OCL_ICD_VENDORS": str(Path("no drivers").resolve())}
+    variables = ["OCL_ICD_VENDORS", "VK_ICD_FILENAMES"]
+    environment = dict.fromkeys(variables, str(Path("no drivers").resolve()))
     listing = isobit_json("devices", program=emulated(processor), env=environment)
     drivers = {device["id"]: device["driver"] for device in listing["devices"]}
     assert drivers["cpu:0"].startswith(f"{isa},")

@@ -119,10 +119,10 @@ def seesaw(length):
 @pytest.mark.parametrize("chunk", [0, 2**30])
 def test_the_longest_loops_are_not_cut_short(chunk):
     flags = [f"--chunk={chunk}"] if chunk else []
-    columns = np.repeat(seesaw(3000)[:, None], 64, axis=1)
+    columns = np.repeat(seesaw(12000)[:, None], 64, axis=1)
     assert_as_on_the_cpu("sum", *save(columns), "--set=axis=0", *flags)
     assert_as_on_the_cpu("mean", *save(finite_bits(3, 300_001)), "--out-dtype=f64", *flags)
-    assert_as_on_the_cpu("matmul", *save(seesaw(3000), np.ones((3000, 64), np.float32)), *flags)
+    assert_as_on_the_cpu("matmul", *save(seesaw(12000), np.ones((12000, 64), np.float32)), *flags)
 
 
 @pytest.mark.parametrize("settings", [[], ["binding_limit=65536"]])

@@ -102,8 +102,11 @@ std::unique_lock<std::mutex> Context::take_turn() {
 }
 
 void Context::note_error(isobit_status status, const std::string& message) {
-  const bool outranks = error_ && status == ISOBIT_DEVICE_LOST && error_->status() != status;
-  if (!error_ || outranks) error_.emplace(status, message);
+  if (!error_) {
+    error_.emplace(status, message);
+  } else if (status == ISOBIT_DEVICE_LOST && error_->status() != status) {
+    error_ = Error(status, message + ", after: " + error_->what());
+  }
 }
 
 void Context::check(std::string_view action) {

@@ -49,7 +49,8 @@ fn decode(format: Format, bits: Wide) -> Number {
   let is_special = is_below(format.highest, magnitude);
   let is_infinite = is_special & all(magnitude == format.infinity);
   let field = max(shift_right(magnitude, format.fraction_bits).x, 1u);
-  let significand = subtract_wide(magnitude, shift_left(Wide(field - 1u, 0u), format.fraction_bits));
+  let above = shift_left(Wide(field - 1u, 0u), format.fraction_bits);
+  let significand = subtract_wide(magnitude, above);
   let exponent = i32(field) - format.bias - i32(format.fraction_bits);
   return Number(negative, is_infinite, is_special & !is_infinite, exponent, significand);
 }

@@ -1,6 +1,6 @@
 // From an exact sum to its result.
 
-// A sum's magnitude is about bits * 2^exponent, with the highest word of `bits` not 0 unless all are.
+// A sum's magnitude is about bits * 2^exponent. The highest word of `bits` is 0 only if all are.
 struct Leading {
   negative: bool,
   is_exact: bool,

@@ -20,6 +20,13 @@ def _need_the_plugin():
     need_plugin("webgpu")
 
 
+@pytest.fixture
+def _lavapipe():
+    devices = {device["id"]: device for device in isobit_json("devices")["devices"]}
+    if not devices["webgpu:0"]["name"].startswith("llvmpipe"):
+        pytest.skip("it relies on the limits and the speed of lavapipe")
+
+
 def options(*settings):
     return [f"--option={setting}" for setting in settings]
 
@@ -97,6 +104,7 @@ def test_a_million_random_and_nearly_cancelling_operands_round_as_on_the_cpu(op)
     assert_as_on_the_cpu(op, *save(*[x, y, z][:count]))
 
 
+@pytest.mark.usefixtures("_lavapipe")
 def test_a_tensor_larger_than_any_binding_of_lavapipe_is_added_and_summed():
     x = np.random.default_rng(2).standard_normal(2**25 + 1001, np.float32)
     (file,) = save(x)
@@ -171,6 +179,7 @@ def test_handles_go_in_any_order_and_work_may_be_left_at_exit():
     assert run_stress([BUILD / STRESS], "exit", "webgpu") == ["webgpu 0"]
 
 
+@pytest.mark.usefixtures("_lavapipe")
 def test_work_that_outlasts_the_time_limit_is_an_error():
     square = np.ones((300, 300), np.float32)
     words = ["run", "matmul", *save(square, square), "--device=webgpu", *options("timeout=1")]

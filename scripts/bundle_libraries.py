@@ -27,7 +27,9 @@ class ThisSystem:
     def package_of(self, library: Path) -> str | None:
         if shutil.which("dpkg-query") is None:
             return None
-        search = ["dpkg-query", "-S", f"*/{library.resolve().name}"]
+        # The folder tells it from a cross compiler's copy. /lib and /usr/lib may be one.
+        file = library.resolve()
+        search = ["dpkg-query", "-S", f"*/{file.parent.name}/{file.name}"]
         answer = subprocess.run(search, check=False, capture_output=True, text=True).stdout
         return answer.split(":")[0] or None
 

@@ -212,6 +212,9 @@ isobit_call read_call(const isobit_call* given) {
     if (attributes[index].values == nullptr && attributes[index].count != 0) {
       invalid("{}: the values of {} are NULL", call.op, name);
     }
+    if (attributes[index].type == 0 || attributes[index].type > ISOBIT_ATTRIBUTE_UNSIGNED) {
+      invalid("{}: {} has the unknown type {}", call.op, name, attributes[index].type);
+    }
     for (const isobit_attribute& earlier : attributes.first(index)) {
       if (earlier.name == name) invalid("{}: {} is given twice", call.op, name);
     }

@@ -67,6 +67,8 @@ Block MemoryPool::allocate(uint64_t bytes) {
     device_.call([&](const isobit_plugin& table, isobit_plugin_device* raw) {
       return table.allocate(raw, bytes, &block.raw);
     });
+    if (block.raw == nullptr)
+      fail(ISOBIT_INTERNAL, "{}: allocate gave a NULL handle", device_.id());
   } catch (...) {
     lock.lock();
     counts_.used_bytes -= claimed;

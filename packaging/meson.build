@@ -14,7 +14,7 @@ pkgconfig.generate(
   libraries: [api, '-lm'],
   extra_cflags: plugin_flags,
   variables: ['bindir=${prefix}' / get_option('bindir'), 'plugindir=${libdir}/isobit'],
-  uninstalled_variables: ['bindir=${prefix}/tools', 'plugindir=' + libdir / 'isobit'],
+  uninstalled_variables: ['bindir=${prefix}/tools', 'plugindir=${prefix}/plugins'],
 )
 if mpi.found()
   pkgconfig.generate(

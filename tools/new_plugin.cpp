@@ -31,21 +31,23 @@ void check_plugin_name(const std::string& name) {
   }
 }
 
-// The folder of the pkg-config files that came with this program, installed or in its build.
+// The pkg-config file that came with this program, installed or in its build.
 std::optional<std::string> find_sdk() {
   std::error_code failure;
   const fs::path folder = fs::read_symlink("/proc/self/exe", failure).parent_path();
   for (const fs::path& file : {folder / bin_to_lib / "pkgconfig/isobit-plugin.pc",
                                folder / "../meson-uninstalled/isobit-plugin-uninstalled.pc"}) {
     const fs::path found = fs::canonical(file, failure);
-    if (!failure) return found.parent_path().string();
+    if (!failure) return found.string();
   }
   return std::nullopt;
 }
 
-// Meson splits an option at commas, and pkg-config a path at colons.
-bool suits_meson(const std::string& path) {
-  return path == printable(path) && path.find_first_of("'\\,:") == std::string::npos;
+// pkg-config takes a file's path for a package's name, unless that reads as a list or a version.
+bool is_plain(const std::string& path) {
+  return std::ranges::all_of(path, [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("/._-+").find(letter) != std::string::npos;
+  });
 }
 
 std::string replaced(std::string text, std::string_view from, const std::string& to) {
@@ -56,10 +58,7 @@ std::string replaced(std::string text, std::string_view from, const std::string&
 }
 
 std::string quoted_for_shell(const std::string& word) {
-  const bool plain = std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("/._-+").find(letter) != std::string::npos;
-  });
-  return plain ? word : "'" + replaced(word, "'", "'\\''") + "'";
+  return is_plain(word) ? word : "'" + replaced(word, "'", "'\\''") + "'";
 }
 
 // Takes back the folders and files that it made, unless they are all there.
@@ -111,7 +110,7 @@ int make_plugin(const Arguments& arguments) {
   const fs::path folder = arguments.text("directory").value_or(name);
   if (folder.empty()) refuse("--directory is empty");
   const std::optional<std::string> sdk = find_sdk();
-  const bool names_sdk = sdk && suits_meson(*sdk);
+  const bool names_sdk = sdk && is_plain(*sdk);
 
   NewProject project;
   project.make_folder(folder);
@@ -119,11 +118,8 @@ int make_plugin(const Arguments& arguments) {
   for (const auto& [file, original] : template_files) {
     std::string text = replaced(std::string(original), "minimal", name);
     if (names_sdk) {
-      text = replaced(text, "    'c_std=c99',\n",
-                      "    'c_std=c99',\n"
-                      "    # Where the SDK is, unless PKG_CONFIG_PATH is set.\n"
-                      "    'pkg_config_path=" +
-                          *sdk + "',\n");
+      text = replaced(text, "dependency('isobit-plugin',",
+                      "dependency('isobit-plugin', '" + *sdk + "',");
     }
     project.write(folder / file, text);
     files.push_back(file);
@@ -137,12 +133,20 @@ int make_plugin(const Arguments& arguments) {
                 {"sdk", sdk ? Json(*sdk) : Json()}});
     return 0;
   }
-  const std::string place = printable(quoted_for_shell(folder.string()));
+  const fs::path unlike_a_flag = folder.string().starts_with('-') ? "." / folder : folder;
+  const std::string place = printable(quoted_for_shell(unlike_a_flag.string()));
   print(fmt::format("The backend '{}' is in {}. To build it and run `conform` on it:\n", name,
                     place));
+  if (sdk && !names_sdk) {
+    print("  export PKG_CONFIG_PATH=" +
+          printable(quoted_for_shell(fs::path(*sdk).parent_path().string())));
+  }
   print(fmt::format("  cd {}\n  meson setup build\n  meson test -C build --verbose", place));
-  if (!names_sdk) print("\nFirst put the folder of the SDK's isobit-plugin.pc on PKG_CONFIG_PATH.");
-  if (!sdk) print("This copy of isobit came without it; `./dev install` in a checkout has it.");
+  if (!sdk) {
+    print(
+        "\nThis copy of isobit came without the SDK. Run `./dev install` in a checkout first, and "
+        "set\nPKG_CONFIG_PATH as that says.");
+  }
   return 0;
 }
 

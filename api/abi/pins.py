@@ -1,4 +1,4 @@
-"""Adds what is new in the C headers to layouts.txt and baseline.abi. It refuses a break."""
+"""Adds what is new in the C headers to the three files that pin them. It refuses a break."""
 
 import subprocess
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 from surface import Surface, output_of
 
 LAYOUTS = Path(__file__).with_name("layouts.txt")
+DECLARATIONS = Path(__file__).with_name("declarations.txt")
 BASELINE = Path(__file__).with_name("baseline.abi")
 HEADING = "# For x86-64 and AArch64. pins.py writes this file.\n"
 WITHOUT_PLACES = ["--no-corpus-path", "--no-comp-dir-path", "--no-show-locs", "--short-locs"]
@@ -49,7 +50,9 @@ def changed_types(surface: Surface, *, additions_too: bool = False) -> str:
 
 
 def breaks(surface: Surface) -> str:
-    return broken_facts(surface, pinned()) + changed_types(surface)
+    gone = {*DECLARATIONS.read_text(encoding="utf-8").splitlines()} - {*surface.declarations()}
+    lines = "".join(f"changed or gone: {text}\n" for text in sorted(gone))
+    return broken_facts(surface, pinned()) + changed_types(surface) + lines
 
 
 def record(surface: Surface) -> None:
@@ -59,6 +62,7 @@ def record(surface: Surface) -> None:
         surface.build_stub(stub)
         flags = [*WITHOUT_PLACES, "--no-architecture", "--type-id-style", "hash"]
         BASELINE.write_text(output_of("abidw", *flags, stub), encoding="utf-8")
+    DECLARATIONS.write_text("\n".join(surface.declarations()) + "\n", encoding="utf-8")
     LAYOUTS.write_text(HEADING + "".join(lines), encoding="utf-8")
 
 

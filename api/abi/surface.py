@@ -18,6 +18,10 @@ STRUCT = re.compile(r"typedef struct (isobit_\w+) \{(.*?)\} \1;", re.DOTALL)
 FIELD_NAME = re.compile(r"\(\*(\w+)\)\(|(\w+)(?:\[\w+\])?$")
 CONSTANT = re.compile(r"^#define (ISOBIT_\w+) +(\S.*)$", re.MULTILINE)
 FUNCTION = re.compile(r"^ISOBIT_EXPORT\s+([^;(]*?(\w+)\([^;]*);", re.MULTILINE)
+INLINE = re.compile(r"^(?:ISOBIT_INLINE|static inline) ([^{]*)\{", re.MULTILINE)
+ALIAS = re.compile(r"^typedef [^{;]*;", re.MULTILINE)
+MACRO = re.compile(r"^#define ISOBIT_(?!ABI_MINOR|DTYPE_TABLE)\S+ +\S.*", re.MULTILINE)
+DTYPE_ROW = re.compile(r'\{"\w+", "\w+",[^}]*\}')
 
 
 def output_of(*command: str | Path, text: str = "") -> str:
@@ -31,6 +35,11 @@ def promised_headers(folder: Path) -> list[Path]:
     return sorted(
         file for file in folder.rglob("*.h") if not LEFT_OUT & {*file.relative_to(folder).parts}
     )
+
+
+def without_comments(file: Path) -> str:
+    text = re.sub(r"/\*.*?\*/", "", file.read_text(encoding="utf-8"), flags=re.DOTALL)
+    return re.sub(r" *\\\n *", " ", text)
 
 
 def fields_of(body: str) -> dict[str, str]:
@@ -59,8 +68,7 @@ class Surface:
         def paste(name: str) -> str:
             if name not in headers:
                 return ""
-            text = re.sub(r"/\*.*?\*/", "", headers.pop(name).read_text("utf-8"), flags=re.DOTALL)
-            text = re.sub(r" *\\\n *", " ", text).replace("#include <mpi.h>", MPI_STAND_IN)
+            text = without_comments(headers.pop(name)).replace("#include <mpi.h>", MPI_STAND_IN)
             return re.sub(r"#include <(isobit/.*)>", lambda found: paste(found[1]), text)
 
         return Surface("".join(map(paste, list(headers))))
@@ -88,6 +96,16 @@ class Surface:
         with tempfile.TemporaryDirectory() as folder:
             output_of("cc", "-xc", "-", "-o", f"{folder}/facts", text=program)
             return dict(zip(expressions, output_of(f"{folder}/facts").split(), strict=True)) | texts
+
+    def declarations(self) -> list[str]:
+        """The text that programs are written against, with that of <isobit/scalar.h>."""
+        scalar = "".join(map(without_comments, sorted(CURRENT[0].glob("isobit/scalar/*.h"))))
+        found = list(self.functions.values())
+        for pattern in (INLINE, ALIAS, MACRO, DTYPE_ROW):
+            found += pattern.findall(self.source + scalar)
+        for name, body in STRUCT.findall(self.source):
+            found += [f"{name}: {field}" for field in fields_of(body).values()]
+        return [" ".join(text.split()).replace("( ", "(") for text in found]
 
     def without_growth(self, known: dict[str, str]) -> "Surface":
         """Cuts each struct that can grow back to the fields that `known` has facts on."""

@@ -3,7 +3,9 @@
 import hashlib
 import re
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pins
 import pytest
 from harness import BUILD, ROOT, isobit, isobit_json, refusal
@@ -55,6 +57,7 @@ def test_abidiff_finds_no_change_and_nothing_is_left_unpinned():
     surface = Surface.read()
     assert pins.breaks(surface) == ""
     assert surface.facts() == pins.pinned(), "run api/abi/pins.py"
+    assert surface.declarations() == pins.DECLARATIONS.read_text().splitlines()
     assert pins.changed_types(surface, additions_too=True) == "", "run api/abi/pins.py"
 
 
@@ -65,12 +68,16 @@ def test_abidiff_finds_no_change_and_nothing_is_left_unpinned():
         ('"isobit.queues"', '"isobit.streams"', "ISOBIT_QUEUES_EXTENSION has changed"),
         ("uint64_t used_bytes;", "uint64_t more; uint64_t used_bytes;", "used_bytes) has changed"),
         ("} isobit_binding;", "uint64_t more; } isobit_binding;", "sizeof(isobit_binding) has"),
-        ("double tolerance;", "int64_t tolerance;", "double tolerance"),
+        ("double tolerance;", "int64_t tolerance;", "type of 'double tolerance' changed"),
+        ("ISOBIT_FOREVER UINT64_MAX", "ISOBIT_FOREVER (-1)", "gone: #define ISOBIT_FOREVER"),
+        ("uint64_t target_offset,", "uint64_t source_start,", "gone: isobit_status isobit_enqueue"),
+        ("isobit_dtype_of_dlpack(", "isobit_from_code(", "gone: isobit_dtype isobit_dtype_of"),
+        ('"bfloat16"', '"brain16"', 'gone: {"bf16"'),
         ("uint64_t peak_bytes;", "uint64_t most_bytes;", "peak_bytes"),
         ("isobit_set_search(uint32_t", "isobit_set_search(uint64_t", "isobit_set_search"),
         ("isobit_status isobit_reset(", "isobit_status isobit_restart(", "1 Removed function"),
-        ("(*log)(uint32_t level,", "(*log)(uint32_t level, void* more,", "isobit_host"),
-        ("(*recover)(isobit_plugin_device* device)", "(*recover)(void)", "isobit_recovery"),
+        ("(*log)(uint32_t level,", "(*log)(uint32_t level, void* more,", "struct isobit_host"),
+        ("(*recover)(isobit_plugin_device* device)", "(*recover)(void)", "struct isobit_recovery"),
     ],
 )
 def test_a_break_is_caught(old, new, cause):
@@ -94,7 +101,7 @@ def test_an_addition_is_no_break_but_must_be_pinned(old, new):
 
 def test_the_frozen_headers_are_untouched_and_still_true():
     texts = [file.read_bytes() for file in sorted(FROZEN.rglob("*.h"))]
-    assert hashlib.sha256(b"".join(texts)).hexdigest()[:16] == "cb02daea125c41a2"
+    assert hashlib.sha256(b"".join(texts)).hexdigest()[:16] == "557c83e83290a652"
     assert pins.broken_facts(Surface.read(), Surface.read((FROZEN,)).facts()) == ""
 
 
@@ -145,6 +152,29 @@ def test_binaries_of_version_1_work_with_structs_of_any_length(sizes, seen):
 def test_sources_of_version_1_compile_with_todays_headers(source):
     words = ["-Wall", "-Werror", "-fsyntax-only", f"-I{ROOT}/api/include"]
     isobit(*words, FROZEN.parent / source, program="cc")
+
+
+def test_each_call_reaches_a_plugin_in_its_released_form():
+    shapes = {"v": [4], "m": [3, 4], "t": [2, 3, 4], "x": [1, 4, 5, 5], "w": [2, 2, 3, 3], "b": [2]}
+    for name, shape in shapes.items():
+        np.save(name, np.ones(shape, "f4"))
+    for name, dtype in {"i8": "i1", "mask": "?", "at": "i8", "z": "c8"}.items():
+        np.save(name, np.ones(4, dtype))
+    entries = "4 4 5\n1 1 2\n2 1 1\n2 2 2\n3 3 2\n4 4 2\n"
+    Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n" + entries)
+    np.save("d", np.ones(4))
+    np.save("sums", np.zeros([2, 12], "u8"))
+    lines = (ROOT / "api/abi/requests.txt").read_text().splitlines()[1:]
+    for call, request in zip(lines[::2], lines[1::2], strict=True):
+        message = refusal("run", *call.split(), "--plugin", PLUGIN, "--device=v1")
+        assert message.partition("it lacks ")[2].strip() == request.strip(), call
+    pinned = {call.split()[0] for call in lines[::2]}
+    assert pinned == {op["name"] for op in isobit_json("ops")["ops"]}
+
+
+def test_a_null_handle_of_memory_is_refused():
+    words = ["run", "random_bits", "--set=shape=2", "--plugin", PLUGIN, "--device=v1"]
+    assert "v1:0: allocate gave a NULL handle" in refusal(*words, env={"V1_SIZES": "null_handle"})
 
 
 def test_another_major_version_is_refused_with_both_numbers():

@@ -53,6 +53,32 @@ def test_it_compiles_for_a_gpu(start, command):
     isobit(*flags, f"-I{INCLUDE}", "all.c", program=compiler)
 
 
-def test_fast_math_is_refused():
-    words = ["-ffast-math", "-fsyntax-only", f"-I{INCLUDE}", INCLUDE / "isobit/scalar.h"]
-    assert "cannot round correctly" in isobit(*words, program="cc", status=1).stderr
+PROGRAM = """
+#include <isobit/scalar.h>
+#include <stdio.h>
+int main(void) {
+  volatile uint64_t one = 0x3F800000;
+  isobit_sum sum;
+  isobit_sum_clear(&sum);
+  isobit_sum_add(&sum, ISOBIT_I64, (uint64_t)INT64_MIN);
+  isobit_sum_add(&sum, ISOBIT_U64, (uint64_t)INT64_MAX + 10);
+  isobit_sum_add(&sum, ISOBIT_I8, 0xFE);
+  printf("%x %x", (unsigned)isobit_scalar_exp(ISOBIT_F32, one),
+         (unsigned)isobit_sum_round(&sum, ISOBIT_F32, 2));
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["cc", "clang-15"])
+@pytest.mark.parametrize("flag", ["-O2", "-ffast-math", "-funsafe-math-optimizations"])
+def test_a_flag_that_changes_arithmetic_is_refused_or_harmless(compiler, flag):
+    if shutil.which(compiler) is None:
+        pytest.skip(f"there is no {compiler}")
+    Path("e.c").write_text(PROGRAM)
+    words = ["-O2", "-ffp-contract=off", flag, f"-I{INCLUDE}", "e.c", "-lm"]
+    if flag == "-ffast-math" or (compiler, flag) == ("cc", "-funsafe-math-optimizations"):
+        assert "cannot round correctly" in isobit(*words, program=compiler, status=1).stderr
+    else:
+        isobit(*words, program=compiler)
+        # e, and 7 / 2.
+        assert isobit(program="./a.out").stdout == "402df854 40600000"

@@ -113,11 +113,12 @@ static bool takes(const Op* op, isobit_dtype dtype) {
 /* Refuse all that is not known here: later hosts have more ops, dtypes and attributes. */
 static isobit_status prepare(isobit_plugin_device* device, const isobit_request* request,
                              isobit_plugin_kernel** kernel, uint64_t* workspace_bytes) {
-  isobit_plugin_kernel made = {.input_count = request->input_count, .output = request->outputs[0]};
+  isobit_plugin_kernel made = {.input_count = request->input_count};
   for (size_t at = 0; at < sizeof ops / sizeof ops[0]; ++at) {
     if (strcmp(ops[at].name, request->op) == 0) made.op = &ops[at];
   }
   if (made.op == NULL) return host->fail(ISOBIT_UNSUPPORTED, "it lacks this op");
+  made.output = request->outputs[0];
   if (request->attribute_count != 0) return host->fail(ISOBIT_UNSUPPORTED, "it takes no attribute");
   if (!takes(made.op, request->inputs[0].dtype) || !takes(made.op, made.output.dtype)) {
     return host->fail(ISOBIT_UNSUPPORTED, "it lacks this dtype");

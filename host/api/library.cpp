@@ -9,6 +9,8 @@ using namespace isobit::host;
 
 const char* isobit_version() { return ISOBIT_VERSION; }
 
+uint32_t isobit_abi_minor() { return ISOBIT_ABI_MINOR; }
+
 const char* isobit_last_error() {
   const char* message = "out of host memory";
   guarded([&] { message = this_thread().last_error.c_str(); });

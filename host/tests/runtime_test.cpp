@@ -179,6 +179,18 @@ TEST_CASE("a vendor op reaches its plugin, with its tensors packed") {
   require_error(ISOBIT_UNSUPPORTED, "a toy cannot do that", [&] { mul(x, x); });
 }
 
+TEST_CASE("an attribute of an unknown type reaches no plugin") {
+  const int64_t value = 1;
+  const isobit_attribute attribute{"speed", 99, 1, &value};
+  const isobit_call call{
+      .size = sizeof call, .op = "toy.negate", .attributes = &attribute, .attribute_count = 1};
+  const Device toy = open_toy("toy");
+  const Tensor x = floats(toy, {1});
+  isobit_kernel kernel{};
+  require_error(ISOBIT_INVALID_ARGUMENT, "speed has the unknown type 99",
+                [&] { check(isobit_prepare(toy.raw(), &call, &x.raw(), 1, nullptr, 0, &kernel)); });
+}
+
 TEST_CASE("a pending file appears at its commit, and never after a failed write") {
   const std::string path = std::string(TOY_FOLDER) + "/pending-" + std::to_string(getpid());
   const PendingFile spoilt(path);

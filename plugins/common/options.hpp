@@ -25,9 +25,9 @@ inline int64_t integer_option(const Options& options, const std::string& key, in
   int64_t value = 0;
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (failure != std::errc() || end != text.data() + text.size() || value < least) {
-    throw Error(
-        ISOBIT_INVALID_ARGUMENT,
-        key + " is '" + text + "', but must be a whole number from " + std::to_string(least));
+    throw Error(ISOBIT_INVALID_ARGUMENT, key + " is '" + text +
+                                             "', but must be a whole number from " +
+                                             std::to_string(least) + " to 2^63 - 1");
   }
   return value;
 }

@@ -13,7 +13,9 @@ void require_word_inputs(const plugin::Request& request) {
 
 void plan_sparse(Plan& plan, const plugin::Request& request) {
   const plugin::Sparse problem = *plugin::read_sparse(request);
-  if (problem.dtype != ISOBIT_F32) request.refuse("a matrix of " + dtype_name(problem.dtype));
+  if (problem.dtype != ISOBIT_F32)
+    throw Error(ISOBIT_UNSUPPORTED, "the matrix is " + dtype_name(problem.dtype) +
+                                        ", but must be f32; cast it, as --as f32 does");
   problem.pattern.check_short_indices();
   plan.check_reach(4 * problem.pattern.entries());
   plan_extracts(plan, problem);

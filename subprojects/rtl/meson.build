@@ -60,6 +60,6 @@ if not meson.is_subproject()
     link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map',
     link_depends: 'driver/exports.map',
     install: true,
-    install_dir: sdk.get_variable('plugindir', default_value: get_option('libdir') / 'isobit'),
+    install_dir: sdk.get_variable('plugindir', default_value: get_option('libdir') / 'isobit').replace('\\ ', ' '),
   )
 endif

@@ -1,8 +1,10 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from harness import ROOT, digests, isobit, isobit_json, refusal
+from outside import Installed
 
 FILES = ["README.md", "backend.c", "meson.build"]
 
@@ -39,12 +41,28 @@ def test_the_tutorial_works_as_it_is_written(installed, tmp_path):
 def test_the_checkouts_tool_makes_a_project_that_builds_without_an_install(cpu):
     made = isobit_json("new-plugin", "my-chip_2", "--directory=deep/in a folder")
     assert made["files"] == FILES
-    isobit("setup", "-Doptimization=1", "built", made["directory"], program="meson")
+    isobit(
+        "setup",
+        "-Doptimization=1",
+        "built",
+        made["directory"],
+        program="meson",
+        env={"PKG_CONFIG_PATH": "/another/package"},
+    )
     isobit("-C", "built", program="ninja")
     words = ["--plugin=built/isobit_my-chip_2.so", "--filter=add/f16/exact/s*", "--require=*"]
     report = isobit_json("conform", *words)
     assert report["devices"][0]["id"] == "my-chip_2:0"
     assert digests(report).items() <= digests(cpu).items()
+
+
+def test_the_printed_commands_work_from_a_tree_with_a_space_in_its_path(installed, tmp_path):
+    tree = Installed(shutil.copytree(installed.prefix, tmp_path / "my tree", symlinks=True))
+    printed = isobit("new-plugin", "chip", "--directory=-odd one", program=tree.tool).stdout
+    *commands, last = (line for line in printed.splitlines() if line.startswith("  "))
+    commands += [f"{last} --test-args=--filter=less/i8/*", "meson install -C build"]
+    assert "PASS: chip:0 conforms" in isobit("-euc", "\n".join(commands), program="bash").stdout
+    assert (tree.lib / "isobit/isobit_chip.so").exists()
 
 
 def test_the_minimal_backend_stays_under_200_lines():

@@ -95,6 +95,7 @@ int main(int count, char** words) {
   const isobit_plugin_info* plugin;
   const isobit_op_info* op;
   isobit_device device, cpu;
+  if (isobit_abi_minor() > UINT16_MAX) abort();
   must(isobit_load_plugin(count > 1 ? words[1] : "", &plugin));
   must(isobit_open(plugin->name, NULL, 0, &device));
   describe(device);

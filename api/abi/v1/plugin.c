@@ -5,6 +5,7 @@
 #include <isobit/extensions/bounds.h>
 #include <isobit/extensions/native.h>
 #include <isobit/plugin.h>
+#include <stdio.h>
 
 #include "fence.h"
 
@@ -36,6 +37,8 @@ static void close_device(isobit_plugin_device* device) {}
 
 static isobit_status allocate(isobit_plugin_device* device, uint64_t bytes,
                               isobit_plugin_memory** memory) {
+  *memory = NULL;
+  if (asked_for("null_handle")) return ISOBIT_OK;
   *memory = bytes >> 40 == 0 ? malloc(bytes) : NULL;
   return *memory != NULL ? ISOBIT_OK : host->fail(ISOBIT_OUT_OF_MEMORY, "malloc failed");
 }
@@ -54,11 +57,58 @@ static isobit_status read_memory(isobit_plugin_device* device, isobit_plugin_mem
   return ISOBIT_OK;
 }
 
+static void print_list(FILE* text, const int64_t* values, uint32_t count) {
+  for (uint32_t at = 0; at < count; ++at)
+    fprintf(text, at ? ",%lld" : "%lld", (long long)values[at]);
+}
+
+/* As dtype[shape:strides]. The stride of an axis of size 1 means nothing, and is left as 0. */
+static void print_layouts(FILE* text, const isobit_layout* layouts, uint32_t count) {
+  for (uint32_t at = 0; at < count; ++at) {
+    isobit_layout layout = layouts[at];
+    for (uint32_t axis = 0; axis < layout.rank; ++axis)
+      layout.strides[axis] *= layout.shape[axis] > 1;
+    fprintf(text, " %s[", isobit_describe_dtype(layout.dtype)->name);
+    print_list(text, layout.shape, layout.rank);
+    fputs(":", text);
+    print_list(text, layout.strides, layout.rank);
+    fputs("]", text);
+  }
+}
+
+/* With the whole request, and each attribute as name:type=values. */
+static isobit_status refuse(const isobit_request* request) {
+  char message[2048] = "";
+  FILE* text = fmemopen(message, sizeof message - 1, "w");
+  if (text == NULL) return host->fail(ISOBIT_OUT_OF_MEMORY, "fmemopen failed");
+  fprintf(text, "it lacks %s", request->op);
+  print_layouts(text, request->inputs, request->input_count);
+  fputs(" ->", text);
+  print_layouts(text, request->outputs, request->output_count);
+  for (uint32_t at = 0; at < request->attribute_count; ++at) {
+    const isobit_attribute* one = &request->attributes[at];
+    fprintf(text, " %s:%u=", one->name, one->type);
+    if (one->type == ISOBIT_ATTRIBUTE_TEXT) {
+      fwrite(one->values, 1, one->count, text);
+    } else if (one->type == ISOBIT_ATTRIBUTE_REALS) {
+      fprintf(text, "%a", *(const double*)one->values);
+    } else {
+      print_list(text, one->values, one->count);
+    }
+  }
+  if (request->pattern != NULL) {
+    fputs(" pattern=", text);
+    print_list(text, request->pattern->offsets, (uint32_t)request->pattern->rows + 1);
+  }
+  fclose(text);
+  return host->fail(ISOBIT_UNSUPPORTED, message);
+}
+
 static isobit_status prepare(isobit_plugin_device* device, const isobit_request* request,
                              isobit_plugin_kernel** kernel, uint64_t* workspace_bytes) {
   const int known = strcmp(request->op, "copy") == 0 || strcmp(request->op, "add") == 0;
   if (!known || request->inputs[0].dtype != ISOBIT_U32 || request->attribute_count != 0) {
-    return host->fail(ISOBIT_UNSUPPORTED, "it has only copy and add of u32");
+    return refuse(request);
   }
   *kernel = calloc(1, sizeof **kernel);
   if (*kernel == NULL) return host->fail(ISOBIT_OUT_OF_MEMORY, "calloc failed");

@@ -1,6 +1,10 @@
 // The application's C++ API: header-only wrappers over <isobit/isobit.h> that throw isobit::Error.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "isobit's C++ headers need C++20; its C headers do not"
+#endif
+
 #include <isobit/isobit.h>
 
 #include <isobit/cpp/buffer.hpp>

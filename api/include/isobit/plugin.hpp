@@ -4,7 +4,9 @@
 //     static constexpr const char* name = "mine";
 //     static constexpr const char* version = "1.0";
 //     static std::vector<plugin::DeviceInfo> describe();
-//     static std::unique_ptr<plugin::Device> open(const isobit_host&, uint32_t index, Options);
+//     // Throws ISOBIT_INVALID_ARGUMENT for an option that it does not know.
+//     static std::unique_ptr<plugin::Device> open(const isobit_host& host, uint32_t index,
+//                                                 const isobit::Options& options);
 //   };
 //   const isobit_plugin* isobit_plugin_entry(const isobit_host* host) {
 //     return isobit::plugin::table<Backend>(host);
@@ -13,6 +15,10 @@
 // For an extension, derive the device from its class in <isobit/extensions/NAME.hpp> too, and name
 // that class to the table: table<Backend, plugin::Queues>(host).
 #pragma once
+
+#if __cplusplus < 202002L
+#error "isobit's C++ headers need C++20; its C headers do not"
+#endif
 
 #include <isobit/extensions/bounds.h>
 #include <isobit/plugin.h>
@@ -50,21 +56,22 @@ class Request {
   [[nodiscard]] std::span<const Layout> outputs() const {
     return {raw_.outputs, raw_.output_count};
   }
-  [[nodiscard]] const Layout& output() const { return raw_.outputs[0]; }
-
-  // Empty if the attribute is absent.
-  [[nodiscard]] std::span<const int64_t> integers(std::string_view name) const {
-    for (const isobit_attribute& attribute : attributes()) {
-      if (attribute.name == name) return integers_of(attribute);
-    }
-    return {};
+  [[nodiscard]] const Layout& output() const {
+    if (raw_.output_count == 0) refuse("an op with no output");
+    return raw_.outputs[0];
   }
 
+  // Each is empty if the attribute is absent, and throws if it is of another type.
+  [[nodiscard]] std::span<const int64_t> integers(std::string_view name) const {
+    return values<int64_t>(
+        name, {ISOBIT_ATTRIBUTE_INTEGERS, ISOBIT_ATTRIBUTE_FLAG, ISOBIT_ATTRIBUTE_UNSIGNED});
+  }
   [[nodiscard]] std::span<const double> reals(std::string_view name) const {
-    for (const isobit_attribute& attribute : attributes()) {
-      if (attribute.name == name) return reals_of(attribute);
-    }
-    return {};
+    return values<double>(name, {ISOBIT_ATTRIBUTE_REALS});
+  }
+  [[nodiscard]] std::string_view text(std::string_view name) const {
+    const std::span<const char> bytes = values<char>(name, {ISOBIT_ATTRIBUTE_TEXT});
+    return {bytes.data(), bytes.size()};
   }
 
   [[nodiscard]] bool flag(std::string_view name) const {
@@ -87,6 +94,19 @@ class Request {
  private:
   [[nodiscard]] std::span<const isobit_attribute> attributes() const {
     return {raw_.attributes, raw_.attribute_count};
+  }
+
+  template <class T>
+  [[nodiscard]] std::span<const T> values(std::string_view name,
+                                          std::initializer_list<uint32_t> types) const {
+    for (const isobit_attribute& attribute : attributes()) {
+      if (attribute.name != name) continue;
+      if (std::ranges::find(types, attribute.type) == types.end()) {
+        throw Error(ISOBIT_INVALID_ARGUMENT, std::string(name) + " has values of the wrong type");
+      }
+      return {static_cast<const T*>(attribute.values), attribute.count};
+    }
+    return {};
   }
 
   isobit_request raw_;

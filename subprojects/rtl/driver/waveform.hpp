@@ -9,7 +9,8 @@ namespace rtl {
 
 class Waveform {
  public:
-  // Throws if the file cannot be made. The model must outlive this.
+  // Takes PATH.2, PATH.3 and so on while another is writing PATH. Throws if the file cannot be
+  // made. The model must outlive this.
   Waveform(Vaccelerator& model, const std::string& path);
 
   // Records the signals as they are, half a cycle after the last call.
@@ -20,7 +21,10 @@ class Waveform {
  private:
   // Verilator's own ends the process when a write fails.
   struct File final : VerilatedVcdFile {
+    bool open(const std::string& name) override;
+    void close() override;
     ssize_t write(const char* bytes, ssize_t count) override;
+    int descriptor = -1;
     int error = 0;
   };
 

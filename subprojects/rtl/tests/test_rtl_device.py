@@ -1,3 +1,4 @@
+import fcntl
 import subprocess
 from pathlib import Path
 
@@ -47,6 +48,15 @@ def test_a_waveform_shows_each_result_leaving_the_chip():
     edges = list(rising_edges("add.vcd"))
     assert [edge["result"] for edge in edges if edge["result_valid"]] == list(2 * X)
     assert sum(edge["busy"] for edge in edges) == report["cycles"]
+
+
+def test_a_waveform_that_is_being_written_is_left_alone():
+    with Path("add.vcd").open("w") as first:
+        fcntl.flock(first, fcntl.LOCK_EX)
+        print("the first", file=first, flush=True)
+        isobit(*add_words("vcd=add.vcd"))
+    assert Path("add.vcd").read_text() == "the first\n"
+    assert sum(edge["result_valid"] for edge in rising_edges("add.vcd.2")) == len(X)
 
 
 @pytest.mark.parametrize(

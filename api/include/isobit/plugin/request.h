@@ -2,7 +2,10 @@
  *
  * The host has checked shapes, types, bounds and overlap, and has put the op into its canonical
  * form (docs/architecture.md): broadcasting and transposing are in the strides, and some output
- * has at least one element. */
+ * has at least one element.
+ *
+ * Of an op with a dot in its name, it has checked only bounds and overlap. That may have any
+ * attributes, and any number of inputs and outputs, empty or not. So look at `op` first. */
 #ifndef ISOBIT_PLUGIN_REQUEST_H
 #define ISOBIT_PLUGIN_REQUEST_H
 
@@ -15,7 +18,8 @@ typedef struct isobit_plugin_memory isobit_plugin_memory;
 typedef struct isobit_plugin_kernel isobit_plugin_kernel;
 typedef struct isobit_plugin_queue isobit_plugin_queue;
 
-/* Where element (0, 0, ...) lies. The offset is in bytes, and a multiple of the element's size. */
+/* Where element (0, 0, ...) lies. The offset is in bytes, and a multiple of the element's size.
+ * That of an empty tensor or workspace may be anything, and must not be used. */
 typedef struct isobit_binding {
   isobit_plugin_memory* memory;
   uint64_t offset;

@@ -1,5 +1,6 @@
 /* Part of <isobit/scalar.h>: the exact sum behind `sum`, `mean`, `cumsum`, `matmul`, `conv2d` and
- * the sparse ops. It takes up to 2^44 terms of any floats, in any order, with infinities and NaN.
+ * the sparse ops. It takes up to 2^44 terms of any real dtypes, in any order, with infinities and
+ * NaN.
  */
 #ifndef ISOBIT_SCALAR_SUM_H
 #define ISOBIT_SCALAR_SUM_H
@@ -14,9 +15,14 @@ typedef isobit_full_sum isobit_sum;
 ISOBIT_INLINE void isobit_sum_clear(isobit_sum* sum) { isobit_full_clear(sum); }
 
 ISOBIT_INLINE void isobit_sum_add(isobit_sum* sum, isobit_dtype dtype, uint64_t term) {
-  isobit_full_add(sum, isobit_scalar_widen(dtype, term));
+  if (isobit_is_float(dtype)) {
+    isobit_full_add(sum, isobit_scalar_widen(dtype, term));
+  } else {
+    isobit_full_add_parts(sum, isobit_parts_of(dtype, term));
+  }
 }
 
+/* Of floats alone. */
 ISOBIT_INLINE void isobit_sum_add_product(isobit_sum* sum, isobit_dtype dtype, uint64_t a,
                                           uint64_t b) {
   isobit_full_add_product(sum, isobit_scalar_widen(dtype, a), isobit_scalar_widen(dtype, b));

@@ -2,8 +2,8 @@
  *
  * A struct that starts with `size` can grow at its end. Whoever fills it sets `size` to its own
  * sizeof; whoever reads it ignores what lies past its own sizeof, and treats what lies past `size`
- * as zero. Such a struct is always passed by pointer. Every other struct is fixed for good. Write
- * zero to a field called `reserved`, and do not read it.
+ * as zero. Such a struct is always passed by pointer. Every other struct is fixed for good. A field
+ * called `reserved` is padding, and stays that: write zero, and do not read it.
  *
  * A later release may add flags, statuses, dtypes and other codes. Ignore a flag that you do not
  * know, take every status but ISOBIT_OK as a failure, and refuse any other unknown code.

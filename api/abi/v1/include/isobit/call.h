@@ -2,7 +2,10 @@
  *
  * All tensors of a call are on one device. An output may be the very same view as an input of an
  * elementwise op; any other overlap with an output is refused. If the device fails during a launch,
- * the outputs are undefined. */
+ * the outputs are undefined.
+ *
+ * The host does not know the outputs of a plugin's own "vendor.op", so only isobit_prepare takes
+ * one. */
 #ifndef ISOBIT_CALL_H
 #define ISOBIT_CALL_H
 
@@ -30,7 +33,8 @@ typedef struct isobit_kernel {
   uint64_t handle;
 } isobit_kernel;
 
-/* Checks a call, and gives its outputs' layouts in C order. Needs no device. */
+/* Checks a call, and gives its outputs' layouts in C order. Needs no device, so
+ * ISOBIT_UNSUPPORTED means that none has the op in this dtype. */
 ISOBIT_EXPORT isobit_status isobit_infer(const isobit_call* call, const isobit_layout* inputs,
                                          uint32_t input_count, isobit_layout* outputs,
                                          uint32_t output_count);

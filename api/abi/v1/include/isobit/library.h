@@ -7,6 +7,9 @@
 /* Such as "0.1.0". Lives as long as the process. */
 ISOBIT_EXPORT const char* isobit_version(void);
 
+/* The library's ISOBIT_ABI_MINOR. It ignores the fields that later ones add to a struct. */
+ISOBIT_EXPORT uint32_t isobit_abi_minor(void);
+
 /* The message of this thread's latest failure; never NULL. Valid until the thread's next call. */
 ISOBIT_EXPORT const char* isobit_last_error(void);
 

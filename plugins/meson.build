@@ -30,4 +30,9 @@ foreach name, backend : backends
   }
   backend_summary += {name: 'on'}
 endforeach
+foreach name : backend_summary.keys()
+  if get_option(name).disabled()
+    backend_summary += {name: 'off: it is disabled'}
+  endif
+endforeach
 summary(backend_summary, section: 'Backends')

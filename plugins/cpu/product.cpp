@@ -46,6 +46,9 @@ class ProductKernel final : public plugin::Kernel {
   }
 
  private:
+  // A bound grows faster than its terms do, so a segment joins the estimates of short stretches.
+  static constexpr int64_t stretch_terms = 4096;
+
   [[nodiscard]] int64_t tiles() const { return plan_.tiling.count(problem_); }
   [[nodiscard]] int64_t tile_size() const { return plan_.tiling.rows * plan_.tiling.columns; }
 
@@ -61,13 +64,16 @@ class ProductKernel final : public plugin::Kernel {
         [&](int64_t task, std::byte* memory) {
           const Tile tile = plan_.tiling.tile(problem_, task / plan_.segments);
           const ProductOperands operands(context_.kernels, problem_, arguments, tile.batch);
-          const Range terms = piece_of(problem_.terms, plan_.segment_terms, task % plan_.segments);
-          const Estimator estimator(*context_.kernels.product, problem_, operands, tile, terms,
-                                    memory);
-          for (int64_t row = 0; row < tile.rows.count; ++row) {
-            const Estimates from = estimator(row, {0, tile.columns.count});
-            std::copy_n(from.sums, tile.columns.count, partials_of(task, row, {}).sums);
-            std::copy_n(from.errors, tile.columns.count, partials_of(task, row, {}).errors);
+          const Range all = piece_of(problem_.terms, plan_.segment_terms, task % plan_.segments);
+          std::fill_n(partials_of(task, 0, {}).sums, 2 * tile_size(), 0);
+          for (int64_t done = 0; done < all.count; done += stretch_terms) {
+            const Estimator estimator(*context_.kernels.product, problem_, operands, tile,
+                                      {all.first + done, std::min(stretch_terms, all.count - done)},
+                                      memory);
+            for (int64_t row = 0; row < tile.rows.count; ++row) {
+              merge(partials_of(task, row, {}), estimator(row, {0, tile.columns.count}),
+                    tile.columns.count);
+            }
           }
         });
     for (int64_t index = 0; index < tiles(); ++index) {

@@ -121,10 +121,11 @@ template <class Real>
 void LaterTiers<Real>::settle(const OperandsOf<Real>& operands, const Tile& tile, int64_t count,
                               std::byte* memory) const {
   std::span<Place> open(places(memory), static_cast<size_t>(count));
-  // Offset sums read every line twice. An exact sum is slow to read a column that is not dense.
+  // Offset sums read every line twice. An exact sum is slow to read a column that is not dense,
+  // but faster than that where the lines are too long for the caches.
   const int64_t lines = tile.rows.count + tile.columns.count;
-  const bool has_dense_columns = !problem_.window && plugin::is_dense(problem_.b.rows);
-  if (count > (has_dense_columns ? lines : lines / 4))
+  const bool reads_well = !problem_.window && (is_split() || plugin::is_dense(problem_.b.rows));
+  if (count > (reads_well ? lines : lines / 4))
     open = add_offset_sums(operands, tile, open, memory + work_);
 
   const int width_bits = std::countr_zero<uint64_t>(

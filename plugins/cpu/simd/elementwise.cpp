@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "plugins/cpu/simd/bf16-inl.hpp"
+#include "plugins/cpu/simd/f8_product-inl.hpp"
 #include "plugins/cpu/simd/long_elements-inl.hpp"
 #include "plugins/cpu/simd/small_floats-inl.hpp"
 
@@ -93,6 +94,16 @@ struct Runner {
   }
 };
 
+#if ISOBIT_IS_MAIN_TARGET
+void pack_f4(const std::byte* a, const std::byte*, std::byte* out, int64_t count, bool stream) {
+  Runner<small::Packing>::run(a, a, out, count / 2, stream);
+  if (count % 2 == 1) {
+    Runner<small::Narrowing<ISOBIT_F4E2M1>>::run(a + (count - 1) * sizeof(float), a,
+                                                 out + count / 2, 1, false);
+  }
+}
+#endif
+
 // The tables run over the codes from ISOBIT_F32 to ISOBIT_BF16.
 using ByDtype = std::array<MapKernel, 3>;
 
@@ -109,7 +120,9 @@ MapKernel binary(Dtype dtype) {
     case ISOBIT_BF16: return Runner<Bf16Step<map>>::run;
 #if ISOBIT_IS_MAIN_TARGET
     case ISOBIT_F64: return Runner<DoubleStep<map>>::run;
-    case ISOBIT_F8E4M3: return Runner<small::Arithmetic<map, ISOBIT_F8E4M3>>::run;
+    case ISOBIT_F8E4M3:
+      return Runner<std::conditional_t<map == MAP_MUL, f8::ProductStep,
+                                       small::Arithmetic<map, ISOBIT_F8E4M3>>>::run;
     case ISOBIT_F8E5M2: return Runner<small::Arithmetic<map, ISOBIT_F8E5M2>>::run;
     case ISOBIT_I64:
     case ISOBIT_U64: return Runner<LongStep<map>>::run;
@@ -142,6 +155,7 @@ MapKernel select(Map map, Dtype dtype, Dtype out_dtype) {
     case MAP_SUB: return binary<MAP_SUB>(dtype);
     case MAP_MUL: return binary<MAP_MUL>(dtype);
 #if ISOBIT_IS_MAIN_TARGET
+    case MAP_PACK: return dtype == ISOBIT_F32 ? pack_f4 : nullptr;
     case MAP_COMPLEX_MUL: return dtype == ISOBIT_F32 ? Runner<ComplexProductStep>::run : nullptr;
 #endif
     default: return nullptr;

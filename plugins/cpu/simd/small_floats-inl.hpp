@@ -130,13 +130,25 @@ struct Narrowing {
   }
 };
 
-// A sum may be rounded twice, since 11 >= 2 * 4 + 2. A product is exact in f16 from the least
-// subnormal up; below that it could only be rounded onto the tie from 129 / 128 of it, and no two
-// significands make 129.
+// Two values of f32 to each byte of f4.
+struct Packing {
+  using In = std::array<float, 2>;
+  using Tag = hn::Rebind<uint8_t, Shorts>;
+  static constexpr bool is_binary = false;
+  static HWY_INLINE auto compute(const In* a, const In*) {
+    const ShortVector pairs = hn::BitCast(
+        Shorts(), Narrowing<ISOBIT_F4E2M1>::compute(reinterpret_cast<const float*>(a), nullptr));
+    return hn::TruncateTo(Tag(), pairs | hn::ShiftRight<4>(pairs));
+  }
+};
+
+// A sum may be rounded twice, since 11 >= 2 * 4 + 2. A product of f8e5m2 has six bits, so it is
+// exact in f16 from half of the least subnormal up.
 template <Map map, Dtype dtype>
 struct Arithmetic {
   using In = uint8_t;
   using Tag = Bytes;
+  static_assert(map != MAP_MUL || scale<dtype> == 1);
   static constexpr bool is_binary = true;
   static HWY_INLINE auto compute(const In* a, const In* b) {
     const ShortVector lower = in_f16(a, b);
@@ -150,8 +162,7 @@ struct Arithmetic {
                         on(hn::UpperHalf(Halves(), x), hn::UpperHalf(Halves(), y)));
   }
   static HWY_INLINE SingleVector on(hn::Vec<Halves> x, hn::Vec<Halves> y) {
-    const SingleVector result = operate<map>(widen(x), widen(y));
-    return map == MAP_MUL ? times_scale<dtype>(result) : result;
+    return operate<map>(widen(x), widen(y));
   }
 };
 

@@ -83,11 +83,11 @@ RawKernel prepare(const DevicePointer& device, const std::string& op, Dtype dtyp
   };
 }
 
-// What the rules forbid: bf16 by way of the plugin's own f32 kernel.
-RawKernel widening(const DevicePointer& device, const std::string& op) {
-  return [widen = prepare(device, "cast", ISOBIT_BF16, ISOBIT_F32),
+// By way of the plugin's own f32 kernel, which the rules forbid for bf16.
+RawKernel widening(const DevicePointer& device, const std::string& op, Dtype dtype) {
+  return [widen = prepare(device, "cast", dtype, ISOBIT_F32),
           compute = prepare(device, op, ISOBIT_F32, ISOBIT_F32),
-          narrow = prepare(device, "cast", ISOBIT_F32, ISOBIT_BF16)](void* a, void* b, void* out) {
+          narrow = prepare(device, "cast", ISOBIT_F32, dtype)](void* a, void* b, void* out) {
     std::vector<float> wide_a(patterns);
     std::vector<float> wide_b(patterns);
     widen(a, nullptr, wide_a.data());
@@ -121,6 +121,12 @@ Sweep sweep(const std::string& op, const RawKernel& kernel, int64_t step) {
   return found;
 }
 
+std::vector<uint8_t> bytes_from(const RawKernel& kernel, void* a, void* b) {
+  std::vector<uint8_t> bytes(patterns);
+  kernel(a, b, bytes.data());
+  return bytes;
+}
+
 // Emulators and sanitizers ask for fewer pairs.
 int64_t sweep_step() { return std::getenv("ISOBIT_TEST_BRIEFLY") != nullptr ? 4099 : 127; }
 
@@ -139,11 +145,44 @@ TEST_CASE("bf16 add and mul raise no floating-point flag on any instruction set"
 TEST_CASE("a bf16 kernel that widens to f32 has the right outputs, and fails by its flags") {
   for (const auto& [isa, device] : open_devices()) {
     for (const char* op : {"add", "mul"}) {
-      const Sweep found = sweep(op, widening(device, op), 4099);
+      const Sweep found = sweep(op, widening(device, op, ISOBIT_BF16), 4099);
       CAPTURE(isa, op);
       CHECK(found.wrong == 0);
       CHECK((found.flags & FE_INEXACT) != 0);
       CHECK_FALSE(found.passes());
     }
+  }
+}
+
+TEST_CASE("every pair of f8 values gives what rounding their f32 result does") {
+  std::vector<uint8_t> a(patterns);
+  std::vector<uint8_t> b(patterns);
+  std::iota(a.begin(), a.end(), 0);
+  for (int64_t at = 0; at < patterns; ++at) b[at] = static_cast<uint8_t>(at >> 8);
+  const auto devices = open_devices();
+  for (const Dtype dtype : {ISOBIT_F8E4M3, ISOBIT_F8E5M2}) {
+    for (const char* op : {"add", "sub", "mul"}) {
+      const auto expected =
+          bytes_from(widening(devices.at("scalar"), op, dtype), a.data(), b.data());
+      for (const auto& [isa, device] : devices) {
+        CAPTURE(isa, op, dtype);
+        CHECK((bytes_from(prepare(device, op, dtype, dtype), a.data(), b.data()) == expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("a cast to f4 packs the same nibbles on every instruction set") {
+  // Every pattern of the upper half, in an order that makes neighbours differ.
+  std::vector<uint32_t> values(patterns);
+  for (uint32_t at = 0; at < patterns; ++at) values[at] = at * 40503U << 16;
+  const auto devices = open_devices();
+  const auto packed_by = [&](const DevicePointer& device) {
+    return bytes_from(prepare(device, "cast", ISOBIT_F32, ISOBIT_F4E2M1), values.data(), nullptr);
+  };
+  const auto expected = packed_by(devices.at("scalar"));
+  for (const auto& [isa, device] : devices) {
+    CAPTURE(isa);
+    CHECK((packed_by(device) == expected));
   }
 }

@@ -54,6 +54,6 @@ def test_an_instruction_set_that_the_processor_lacks_is_refused(processor):
 
 
 @pytest.mark.parametrize("processor", LEGS)
-def test_bf16_leaves_the_status_flags_clear(processor):
+def test_narrow_floats_are_right_and_bf16_leaves_the_status_flags_clear(processor):
     environment = os.environ | {"ISOBIT_TEST_BRIEFLY": "1"}
     subprocess.run([emulated(processor, "testing/cpu_test")], env=environment, check=True)

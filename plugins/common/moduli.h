@@ -15,8 +15,10 @@
 
 typedef struct Modulus {
   uint32_t value;
-  uint32_t inverse;    /* 2^32 / value, rounded up. */
-  uint32_t weights[3]; /* What each byte of a Whole is worth. */
+  uint32_t inverse;        /* 2^32 / value, rounded up. */
+  int32_t fine_inverse;    /* 2^38 / value, to nearest. */
+  uint32_t single_inverse; /* The bits of an f32 near 1 / value. */
+  uint32_t weights[3];     /* What each byte of a Whole is worth. */
   uint32_t offset;
   uint64_t pieces[MOST_PIECES]; /* Of the integer that is 1 modulo this, and 0 modulo the others. */
 } Modulus;

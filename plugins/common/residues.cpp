@@ -42,7 +42,9 @@ void write_pieces(const Moduli& moduli, int64_t factor, int64_t except, uint64_t
 }
 
 Modulus make_modulus(const Moduli& moduli, bool is_long, int64_t value) {
-  Modulus modulus{static_cast<uint32_t>(value), static_cast<uint32_t>(UINT32_MAX / value + 1)};
+  Modulus modulus{static_cast<uint32_t>(value), static_cast<uint32_t>(UINT32_MAX / value + 1),
+                  static_cast<int32_t>(((int64_t{1} << 38) + value / 2) / value)};
+  modulus.single_inverse = std::bit_cast<uint32_t>(static_cast<float>(modulus.inverse) * 0x1p-32F);
   const int upper = is_long ? 31 : 0;
   for (int byte = 0; byte < 12; ++byte) {
     const int64_t weight = power_of_two(byte < 8 ? upper + 8 * byte : 8 * (byte - 8), value);

@@ -10,6 +10,22 @@ void* VendorScratch::get() {
   return memory_.get();
 }
 
+void launch_kernel(const Lane& lane, CUfunction function, Grid grid, void** arguments) {
+  CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+  overlap.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{.gridDimX = static_cast<unsigned>(grid.groups),
+                              .gridDimY = 1,
+                              .gridDimZ = 1,
+                              .blockDimX = static_cast<unsigned>(grid.threads),
+                              .blockDimY = 1,
+                              .blockDimZ = 1,
+                              .sharedMemBytes = static_cast<unsigned>(grid.shared_bytes),
+                              .hStream = lane.stream,
+                              .attrs = &overlap,
+                              .numAttrs = grid.overlaps ? 1U : 0U};
+  check(driver().cuLaunchKernelEx(&config, function, arguments, nullptr), "launch a kernel");
+}
+
 Context::Use::Use(const Context& context) {
   CUcontext current = nullptr;
   if (driver().cuCtxGetCurrent(&current) != CUDA_SUCCESS) return;

@@ -32,6 +32,15 @@ struct Lane {
   std::shared_ptr<VendorScratch> scratch;
 };
 
+struct Grid {
+  int64_t groups;
+  int64_t threads;
+  int64_t shared_bytes = 0;
+  bool overlaps = false;  // As in gpu::Step.
+};
+
+void launch_kernel(const Lane& lane, CUfunction function, Grid grid, void** arguments);
+
 class Context {
  public:
   // Makes the context current, and leaves the thread's as it found it.

@@ -57,6 +57,7 @@ struct Driver {
   ISOBIT_IMPORT(cuFuncSetAttribute);
   ISOBIT_IMPORT(cuFuncGetParamInfo);
   ISOBIT_IMPORT(cuLaunchKernelEx);
+  ISOBIT_IMPORT(cuTensorMapEncodeTiled);
 };
 
 // Throws if there is none.

@@ -1,18 +1,11 @@
 #include <functional>
 
 #include "plugins/cuda/kernels.hpp"
+#include "plugins/cuda/residue_product.hpp"
 #include "plugins/cuda/stream.hpp"
 
 namespace isobit::cuda {
 namespace {
-
-// Where a step that cuBLAS takes runs, and its memory.
-struct PanelMemory {
-  const Lane& lane;
-  std::byte* rows;
-  std::byte* columns;
-  std::byte* workspace;
-};
 
 Gemm panel_gemm(const Panel& panel, Dtype dtype, Dtype out_dtype) {
   const auto operand = [&](const PackedLines& side, bool transposed) {
@@ -70,6 +63,11 @@ void multiply_residues(const Cublas& cublas, const ResidueParameters& parameters
   }
 }
 
+bool is_hoppers_product(const gpu::Step& step) {
+  const auto* residues = std::get_if<ResidueParameters>(&step.parameters);
+  return residues != nullptr && residues->sum_bytes == 1 && step.kernel == "multiply_residues";
+}
+
 bool is_product(const gpu::Step& step) {
   return step.module.file == "multiply" || step.kernel == "multiply_residues";
 }
@@ -104,6 +102,11 @@ class ExactKernel final : public Kernel {
 LoadedPlan::LoadedPlan(Resources& resources, gpu::Plan plan)
     : resources_(resources), plan_(std::move(plan)) {
   for (gpu::Step& step : plan_.steps) {
+    if (is_hoppers_product(step)) {
+      residue_product_ = load_residue_product(resources.context());
+      functions_.push_back(nullptr);
+      continue;
+    }
     if (is_product(step)) cublas_ = resources.cublas();
     const bool replaced = is_product(step) && cublas_ != nullptr;
     functions_.push_back(replaced ? nullptr
@@ -138,7 +141,10 @@ void LoadedPlan::enqueue(const Lane& lane, const isobit_arguments& arguments, si
       if (step.first_group != 0) continue;
       const PanelMemory memory{lane, pointer_of(bindings[0]), pointer_of(bindings[1]),
                                pointer_of(bindings.back())};
-      if (const auto* residues = std::get_if<ResidueParameters>(&step.parameters)) {
+      const auto* residues = std::get_if<ResidueParameters>(&step.parameters);
+      if (is_hoppers_product(step)) {
+        enqueue_residue_product(residue_product_, *residues, memory, resources_.limits());
+      } else if (residues != nullptr) {
         multiply_residues(*cublas_, *residues, memory);
       } else {
         multiply_wide(*cublas_, std::get<ProductParameters>(step.parameters).panel, memory);
@@ -147,19 +153,8 @@ void LoadedPlan::enqueue(const Lane& lane, const isobit_arguments& arguments, si
     }
     values[0] = const_cast<std::byte*>(step.parameter_bytes().data());
     values[1] = const_cast<int64_t*>(&step.first_group);
-    CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
-    overlap.value.programmaticStreamSerializationAllowed = 1;
-    const CUlaunchConfig grid{.gridDimX = static_cast<unsigned>(step.groups),
-                              .gridDimY = 1,
-                              .gridDimZ = 1,
-                              .blockDimX = static_cast<unsigned>(resources_.limits().group_size),
-                              .blockDimY = 1,
-                              .blockDimZ = 1,
-                              .hStream = lane.stream,
-                              .attrs = &overlap,
-                              .numAttrs = step.overlaps ? 1U : 0U};
-    check(driver().cuLaunchKernelEx(&grid, functions_[index], values.data(), nullptr),
-          "launch a kernel");
+    launch_kernel(lane, functions_[index],
+                  {step.groups, resources_.limits().group_size, 0, step.overlaps}, values.data());
   }
 }
 
@@ -187,7 +182,10 @@ std::unique_ptr<Kernel> prepare_exact(Resources& resources, const plugin::Proble
   // Asking for cuBLAS starts it, so a first plan tells whether it is needed.
   limits.vendor_product = true;
   gpu::Plan plan = gpu::make_plan(problem, limits, ISOBIT_EXACT, chunk, constants);
-  if (std::ranges::any_of(plan.steps, is_product) && resources.cublas() == nullptr) {
+  const auto needs_cublas = [](const gpu::Step& step) {
+    return is_product(step) && !is_hoppers_product(step);
+  };
+  if (std::ranges::any_of(plan.steps, needs_cublas) && resources.cublas() == nullptr) {
     plan = gpu::make_plan(problem, resources.limits(), ISOBIT_EXACT, chunk, constants);
   }
   return std::make_unique<ExactKernel>(resources, std::move(plan), constants);

@@ -49,7 +49,7 @@ class Resources {
   std::optional<std::unique_ptr<Cudnn>> cudnn_;
 };
 
-// A plan whose kernels are loaded, and whose matrix products go to cuBLAS.
+// A plan whose kernels are loaded, and whose matrix products go to cuBLAS or to Hopper's own.
 class LoadedPlan {
  public:
   LoadedPlan(Resources& resources, gpu::Plan plan);
@@ -68,7 +68,8 @@ class LoadedPlan {
 
   Resources& resources_;
   gpu::Plan plan_;
-  std::vector<CUfunction> functions_;  // NULL for a step that cuBLAS takes.
+  std::vector<CUfunction> functions_;  // NULL for a product that one of these two takes.
+  CUfunction residue_product_ = nullptr;
   const Cublas* cublas_ = nullptr;
 };
 

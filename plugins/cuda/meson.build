@@ -16,8 +16,16 @@ endforeach
 
 # Machine code for Hopper; the driver compiles the PTX for any other.
 cuda_architectures = ['-gencode=arch=compute_90,code=[sm_90,compute_90]', '-gencode=arch=compute_75,code=compute_75']
-fatbins = []
+cuda_modules = {}
 foreach name, module : gpu_modules
+  cuda_modules += {name: {'source': module['source'], 'flags': [cuda_architectures, module['defines']]}}
+endforeach
+cuda_modules += {
+  'residue_product': {'source': files('residue_product.cu'), 'flags': ['-gencode=arch=compute_90a,code=sm_90a']},
+}
+
+fatbins = []
+foreach name, module : cuda_modules
   fatbins += custom_target(
     input: module['source'],
     output: name + '.fatbin',
@@ -30,8 +38,7 @@ foreach name, module : gpu_modules
       '--fmad=false',
       '--compress-mode=size',
       '-DGROUP=256',
-      cuda_architectures,
-      module['defines'],
+      module['flags'],
       gpu_includes,
       '-MD',
       '-MF=@DEPFILE@',
@@ -45,7 +52,7 @@ cuda_folder = declare_dependency(compile_args: '-DISOBIT_CUDA_LIBRARIES="@0@"'.f
 backends += {
   'cuda': {
     'sources': [
-      files('context.cpp', 'cublas.cpp', 'cudnn.cpp', 'driver.cpp', 'exact.cpp', 'fast.cpp', 'plugin.cpp', 'routine.cpp', 'stream.cpp'),
+      files('context.cpp', 'cublas.cpp', 'cudnn.cpp', 'driver.cpp', 'exact.cpp', 'fast.cpp', 'plugin.cpp', 'residue_product.cpp', 'routine.cpp', 'stream.cpp'),
       custom_target(input: fatbins, output: 'fatbins.cpp', depfile: 'fatbins.d', command: embed_command),
     ],
     'dependencies': [gpu_plans, cuda_headers, cuda_folder, dl, threads],

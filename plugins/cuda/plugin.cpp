@@ -5,6 +5,7 @@
 
 #include "plugins/common/options.hpp"
 #include "plugins/cuda/kernels.hpp"
+#include "plugins/cuda/residue_product.hpp"
 #include "plugins/cuda/routine.hpp"
 #include "plugins/cuda/stream.hpp"
 #include "plugins/gpu/plan_accumulation.hpp"
@@ -185,11 +186,12 @@ struct Backend {
 
   static std::unique_ptr<plugin::Device> open(const isobit_host& host, uint32_t index,
                                               const Options& options) {
-    plugin::refuse_options_but(options, {"workspace_limit", "grid_limit", "route"});
+    plugin::refuse_options_but(options, {"workspace_limit", "grid_limit", "route", "byte_sums"});
     const CUdevice device = device_at(static_cast<int>(index));
     size_t memory = 0;
     check(driver().cuDeviceTotalMem(&memory, device), "query the GPU");
     gpu::Limits limits{
+        .byte_sums = has_residue_product(device),
         .groups_meet = true,
         .compute_units = device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
     limits.speeds = speeds_of(device, limits.compute_units);

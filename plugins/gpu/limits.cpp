@@ -40,6 +40,7 @@ void Limits::apply(const Options& options) {
     throw Error(ISOBIT_INVALID_ARGUMENT,
                 "route is " + route + ", but must be auto, wide, tiles or residues");
   }
+  byte_sums = plugin::flag_option(options, "byte_sums", true) && byte_sums;
   subnormals = keep_feature(options, "subnormals", subnormals);
   f64 = keep_feature(options, "f64", f64 && subnormals);
 }
@@ -56,8 +57,8 @@ std::vector<Build> Limits::builds() const {
 }
 
 void refuse_unknown_options(const Options& options) {
-  plugin::refuse_options_but(
-      options, {"f64", "subnormals", "group_limit", "grid_limit", "workspace_limit", "route"});
+  plugin::refuse_options_but(options, {"f64", "subnormals", "group_limit", "grid_limit",
+                                       "workspace_limit", "route", "byte_sums"});
 }
 
 void check_allocation(uint64_t bytes, uint64_t largest_buffer) {

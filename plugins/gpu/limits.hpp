@@ -32,6 +32,7 @@ struct Limits {
   bool f64 = true;
   bool subnormals = true;       // In f32.
   bool vendor_product = false;  // A library takes the place of `multiply` and `multiply_residues`.
+  bool byte_sums = true;        // `multiply_residues` can leave each sum as a byte, not an i32.
   bool groups_meet = false;     // See GROUPS_MEET in kernels/device.h.
   int64_t group_size = 256;     // A plan takes this as it is, so it must be a Build's.
   int64_t local_bytes = std::numeric_limits<int64_t>::max();
@@ -43,8 +44,8 @@ struct Limits {
 
   [[nodiscard]] Limits with(Build build) const;
   void fit_memory(uint64_t total_bytes, uint64_t largest_buffer);
-  // The options workspace_limit, grid_limit, group_limit, f64 and subnormals can only take away.
-  // It reads the option route too.
+  // The options workspace_limit, grid_limit, group_limit, byte_sums, f64 and subnormals can only
+  // take away. It reads the option route too.
   void apply(const Options& options);
   // The best first, after `apply`.
   [[nodiscard]] std::vector<Build> builds() const;

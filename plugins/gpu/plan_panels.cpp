@@ -82,10 +82,13 @@ class PanelPlanner {
     return operand(side).batch.rank == 1 && operand(side).batch.strides[0] == 0;
   }
   [[nodiscard]] int64_t padded(int64_t lines) const {
-    return by_residues_ ? round_up(lines, 16) : lines;
+    return by_residues_ ? round_up(lines, limits_.byte_sums ? BYTE_SUM_LINES : 16) : lines;
   }
+  [[nodiscard]] int64_t residue_sum_bytes() const { return limits_.byte_sums ? 1 : 4; }
   [[nodiscard]] int64_t sum_bytes() const {
-    return by_residues_ ? 4 * moduli_.count * segments_ : dtype_ == ISOBIT_F64 ? 0 : 8;
+    return by_residues_           ? residue_sum_bytes() * moduli_.count * segments_
+           : dtype_ == ISOBIT_F64 ? 0
+                                  : 8;
   }
 
   PackedLines lay_out(int side, int64_t first, int64_t count, int64_t panel_batches,
@@ -163,12 +166,13 @@ class PanelPlanner {
       const PackedLines& lines = side == 0 ? panel.rows : panel.columns;
       const TeamShape team = choose_team(padded_terms_, 4 * RESIDUE_RUN, 1, limits_);
       plan_.slots[3] = home(side);
-      plan_.add(limits_, {{"residues", packed_dtype_},
-                          "take_residues",
-                          0,
-                          divide_up(lines.batches * lines.count, limits_.group_size / team.size),
-                          ResidueParameters{{panel, sums_}, moduli_, segments_, side, team},
-                          true});
+      plan_.add(limits_,
+                {{"residues", packed_dtype_},
+                 "take_residues",
+                 0,
+                 divide_up(lines.batches * lines.count, limits_.group_size / team.size),
+                 ResidueParameters{{panel, sums_}, moduli_, segments_, 0, 0, 0, side, team},
+                 true});
     }
   }
 
@@ -195,16 +199,32 @@ class PanelPlanner {
                                     true});
   }
 
+  [[nodiscard]] bool is_plain() const {
+    const Matrices& output = sums_.output;
+    const Walk& bias_rows = sums_.bias.rows;
+    return segments_ == 1 && output.columns.rank == 1 && output.columns.strides[0] == 1 &&
+           output.rows.rank == 1 && output.rows.strides[0] % 4 == 0 &&
+           (sums_.bias_dtype == ISOBIT_NO_DTYPE ||
+            (bias_rows.rank == 1 && bias_rows.strides[0] == 0));
+  }
+
   void add_residue_product(const ProductParameters& product) {
-    const ResidueParameters parameters{product, moduli_, segments_};
-    const Module module{"residues", packed_dtype_};
-    plan_.add(limits_, {module, "multiply_residues", 0, groups_for(product.panel, 1), parameters});
-    plan_.add(limits_, {module, "rebuild", 0, groups_for(product.panel, 4), parameters});
     const Panel& panel = product.panel;
+    // Rows of one thread share their columns' certificates.
+    const int64_t span =
+        std::clamp<int64_t>(groups_for(panel, 4) / (12 * limits_.compute_units), 1, 8);
+    const int64_t across = panel.batches * divide_up(panel.columns.count, 4);
+    const ResidueParameters parameters{product, moduli_,           segments_, residue_sum_bytes(),
+                                       span,    is_plain() ? 1 : 0};
+    const Module module{"residues", packed_dtype_};
+    plan_.add(limits_, {module, "multiply_residues", 0, groups_for(panel, 1), parameters});
+    plan_.add(limits_, {module, "rebuild", 0,
+                        divide_up(across * divide_up(panel.rows.count, span), limits_.group_size),
+                        parameters, true});
     if (panel.has_calm != 0) {
-      const int64_t marks = panel.batches * panel.rows.count * divide_up(panel.columns.count, 4);
-      plan_.add(limits_, {module, "correct", 0, divide_up(marks, CORRECT_SPAN * limits_.group_size),
-                          parameters});
+      plan_.add(limits_, {module, "correct", 0,
+                          divide_up(across * panel.rows.count, CORRECT_SPAN * limits_.group_size),
+                          parameters, true});
     }
     if (!suits_tiles(sums_, limits_)) return;
     const Slots packed = std::exchange(plan_.slots, given_);

@@ -48,6 +48,18 @@ ISOBIT_INLINE uint32_t round_four(isobit_dtype dtype, const isobit_estimate* est
   return open;
 }
 
+/* To four outputs of so many bytes, if the product asks for it. */
+ISOBIT_INLINE void apply_relu(PARAMETER Sums* sums, int bytes, uint32_t* bits) {
+  if (sums->folding.relu == 0) return;
+  EACH_OF(4, at) bits[at] = bits[at] >> (8 * bytes - 1) != 0 ? 0 : bits[at];
+}
+
+ISOBIT_INLINE void store_four(GLOBAL uint8_t* target, int bytes, const uint32_t* bits) {
+  const Pack singles = {{bits[0], bits[1], bits[2], bits[3]}};
+  const Pack halves = {{bits[0] | bits[1] << 16, bits[2] | bits[3] << 16, 0, 0}};
+  store_pack(4 * bytes, target, 0, bytes == 4 ? singles : halves);
+}
+
 /* Of the outputs that `wanted` marks, stores those that are decided, and returns the others. It
  * uses the estimates up. */
 ISOBIT_INLINE uint32_t decide_four(PARAMETER ProductParameters* p, Launch launch, Place place,
@@ -81,17 +93,14 @@ ISOBIT_INLINE uint32_t decide_four(PARAMETER ProductParameters* p, Launch launch
 #else
   const uint32_t open = wanted & round_four(dtype, estimates, bits);
 #endif
-  const uint32_t negative = sums->folding.relu != 0 ? 1u << (8 * bytes - 1) : 0;
-  EACH_OF(4, at) bits[at] = (bits[at] & negative) != 0 ? 0 : bits[at];
+  apply_relu(sums, bytes, bits);
   GLOBAL uint8_t* row = launch.output + bytes * (walk_offset(&sums->output.batch, first.batch) +
                                                  walk_offset(&sums->output.rows, first.row));
   GLOBAL uint8_t* target = row + first.column * bytes;
   /* An open output may hold anything until it is redone. */
   if (wanted == 15 && sums->output.columns.rank == 1 && sums->output.columns.strides[0] == 1 &&
       (bytes_to_alignment(target) & (4 * bytes - 1)) == 0) {
-    const Pack singles = {{bits[0], bits[1], bits[2], bits[3]}};
-    const Pack halves = {{bits[0] | bits[1] << 16, bits[2] | bits[3] << 16, 0, 0}};
-    store_pack(4 * bytes, target, 0, bytes == 4 ? singles : halves);
+    store_four(target, bytes, bits);
     return open;
   }
   EACH_OF(4, at) {

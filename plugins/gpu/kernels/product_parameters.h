@@ -49,6 +49,8 @@ typedef struct PackedLines {
 #define PACK_TERMS 4
 /* The terms whose residues a thread takes at once. */
 #define RESIDUE_RUN 8
+/* Where the sums of residues are bytes, the lines are padded to a multiple of this. */
+#define BYTE_SUM_LINES 64
 /* The bytes of marks that a thread of `correct` takes. */
 #define CORRECT_SPAN 16
 /* The outputs of a thread of `short_windows`. */
@@ -92,6 +94,10 @@ typedef struct ResidueParameters {
   ProductParameters product;
   Moduli moduli;
   int64_t segments;
+  int64_t sum_bytes; /* 1 or 4. */
+  int64_t span;      /* The rows that a thread of `rebuild` takes. */
+  /* One segment, output rows that are dense and a multiple of four apart, and one bias for all. */
+  int64_t is_plain;
   int64_t takes_columns; /* These two are for take_residues. */
   TeamShape team;
 } ResidueParameters;

@@ -7,9 +7,8 @@
 NO_KERNELS
 #else
 
-#include "plugins/common/residues.h"
+#include "plugins/gpu/kernels/rebuilding.h"
 
-#define IS_LONG (TYPE == ISOBIT_F64)
 #define PER_PACK (IS_LONG ? 2 : 4)
 
 /* What rounding a scaled short float to an integer takes away. */
@@ -103,17 +102,6 @@ KERNEL(take_residues, ResidueParameters, 4) {
   ((GLOBAL Certificate*)(launch.output + side->certificates))[index] = line;
 }
 
-/* The sums of one segment and modulus. */
-ISOBIT_INLINE int64_t plane_of_sums(PARAMETER Panel* panel) {
-  return panel->batches * panel->rows.padded_count * panel->columns.padded_count;
-}
-
-ISOBIT_INLINE GLOBAL uint8_t* sums_at(PARAMETER Panel* panel, Launch launch, Place place) {
-  return launch.workspace + panel->sums +
-         4 * ((place.batch * panel->rows.padded_count + place.row) * panel->columns.padded_count +
-              place.column);
-}
-
 ISOBIT_INLINE GLOBAL const signed char* residues_at(PARAMETER Panel* panel,
                                                     PARAMETER PackedLines* side, Launch launch,
                                                     int64_t modulus, int64_t batch, int64_t line) {
@@ -130,6 +118,7 @@ KERNEL(multiply_residues, ResidueParameters, 4) {
   const Place place =
       place_of(launch.group * GROUP + thread_index(), panel->rows.count, panel->columns.count);
   if (place.batch >= panel->batches) return;
+  const int bytes = (int)p->sum_bytes;
   ISOBIT_ROLLED for (int64_t plane = 0; plane < p->segments * p->moduli.count; ++plane) {
     const int64_t segment = quotient_of(plane, p->moduli.count);
     const int64_t modulus = plane - segment * p->moduli.count;
@@ -141,94 +130,29 @@ KERNEL(multiply_residues, ResidueParameters, 4) {
         segment + 1 < p->segments ? (segment + 1) * MOST_RESIDUE_TERMS : panel->padded_terms;
     int32_t sum = 0;
     for (int64_t at = segment * MOST_RESIDUE_TERMS; at < end; ++at) sum += a[at] * b[at];
-    store_element(4, sums_at(panel, launch, place), plane * plane_of_sums(panel), (uint32_t)sum);
+    store_element(bytes, sums_at(panel, launch, bytes, place), plane * plane_of_sums(panel),
+                  bytes == 1 ? least_residue(&p->moduli.each[modulus], sum) : (uint32_t)sum);
   }
-}
-
-/* The loads of so many moduli are in flight at once. */
-#define MODULI_AT_ONCE (IS_LONG ? 6 : 10)
-
-ISOBIT_INLINE Pack add_segments(PARAMETER ResidueParameters* p, GLOBAL const uint8_t* sums,
-                                int modulus, Pack total) {
-  PARAMETER Modulus* each = &p->moduli.each[modulus];
-  ISOBIT_ROLLED for (int64_t segment = 1; segment < p->segments; ++segment) {
-    const Pack more = load_pack(
-        16, sums, (segment * p->moduli.count + modulus) * (plane_of_sums(&p->product.panel) / 4));
-    ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) {
-      total.words[at] = (uint32_t)(shrink_sum(each, (int32_t)total.words[at]) +
-                                   shrink_sum(each, (int32_t)more.words[at]));
-    }
-  }
-  return total;
-}
-
-/* `count`, of pieces, is a constant. Two stand for ten moduli at most, and one segment. */
-ISOBIT_INLINE void rebuild_four(PARAMETER ResidueParameters* p, Launch launch, int count) {
-  PARAMETER Panel* panel = &p->product.panel;
-  const Place place = place_of_four(panel, launch);
-  const uint32_t wanted = outputs_at(panel, place);
-  if (wanted == 0) return;
-  GLOBAL const uint8_t* sums = sums_at(panel, launch, place);
-  const int moduli = (int)p->moduli.count;
-  double pieces[4][MOST_PIECES] = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
-  const int64_t plane = 4 * plane_of_sums(panel);
-  GLOBAL const uint8_t* next = sums;
-  ISOBIT_ROLLED for (int first = 0; first < (count == 2 ? 1 : moduli); first += MODULI_AT_ONCE) {
-    Pack packs[MODULI_AT_ONCE];
-    EACH_OF(MODULI_AT_ONCE, step) {
-      if (first + step >= moduli) break;
-      packs[step] = load_pack(16, next, 0);
-      next += plane;
-    }
-    EACH_OF(MODULI_AT_ONCE, step) {
-      if (first + step >= moduli) break;
-      PARAMETER Modulus* modulus = &p->moduli.each[first + step];
-      const Pack total =
-          count == 2 ? packs[step] : add_segments(p, sums, first + step, packs[step]);
-      EACH_OF(4, at)
-      add_share(modulus, shrink_sum(modulus, (int32_t)total.words[at]), count, pieces[at]);
-    }
-  }
-  const Certificate row =
-      ((GLOBAL const Certificate*)(launch.a + panel->rows.certificates))[packed_index(
-          &panel->rows, place.batch, place.row)];
-  GLOBAL const Certificate* columns =
-      (GLOBAL const Certificate*)(launch.b + panel->columns.certificates) +
-      packed_index(&panel->columns, place.batch, place.column);
-  isobit_estimate estimates[4];
-  uint32_t open = 0;
-  EACH_OF(4, at) {
-    const bool is_real = (wanted >> at & 1) != 0;
-    const Certificate column = columns[is_real ? at : 0];
-    const isobit_pair_sum sum = rebuild_sum(&p->moduli, count, pieces[at], row, column);
-    const int exponent = -(int)(row.scale + column.scale);
-    // NOLINTNEXTLINE(misc-redundant-expression): the test for NaN.
-    const bool is_nan = sum.lost != sum.lost;
-    const Place own = {place.batch, place.row, place.column + at};
-    if (!IS_LONG) {
-      estimates[at].sum = is_nan ? sum.lost : sum.high * isobit_wide_power(exponent);
-      estimates[at].error = (sum.lost + fabs(sum.low)) * isobit_wide_power(exponent + 53);
-      /* An infinite bias must not hide an infinite line. */
-      if (is_real && !is_nan && !isobit_wide_is_finite(sum.lost)) open |= 1u << at;
-    } else if (is_real && is_nan) {
-      store_result(&p->product, launch, own, isobit_nan(ISOBIT_F64));
-    } else if (is_real && !decide_scaled(&p->product, launch, own, sum, exponent)) {
-      open |= 1u << at;
-    }
-  }
-  if (!IS_LONG) open |= decide_four(&p->product, launch, place, estimates, wanted & ~open);
-  *marks_at(panel, launch, place) = (uint8_t)open;
 }
 
 KERNEL(rebuild, ResidueParameters, 3) {
+  PARAMETER ResidueParameters* p = THE_PARAMETERS;
+  PARAMETER Panel* panel = &p->product.panel;
   const Launch launch = THE_LAUNCH;
-  if (launch.group == 0 && thread_index() == 0)
-    *calm_of(&THE_PARAMETERS->product.panel, launch) = 1;
-#ifdef __CUDACC__
-  if (!IS_LONG && THE_PARAMETERS->moduli.pieces == 2 && THE_PARAMETERS->segments == 1)
-    return rebuild_four(THE_PARAMETERS, launch, 2);
-#endif
-  rebuild_four(THE_PARAMETERS, launch, IS_LONG ? 4 : 3);
+  Place place = place_of(launch.group * GROUP + thread_index(),
+                         pieces_of(panel->rows.count, p->span), (panel->columns.count + 3) >> 2);
+  place.row *= p->span;
+  place.column *= 4;
+  await_earlier_kernels();
+  if (launch.group == 0 && thread_index() == 0) *calm_of(panel, launch) = 1;
+  if (outputs_at(panel, place) == 0) return;
+  const int rows =
+      (int)(place.row + p->span < panel->rows.count ? p->span : panel->rows.count - place.row);
+  ISOBIT_ROLLED for (uint32_t left = rebuild_plain_rows(p, launch, place, rows); left != 0;
+                     left >>= 1) {
+    if ((left & 1) != 0) rebuild_four(p, launch, place);
+    ++place.row;
+  }
 }
 
 #if TYPE == ISOBIT_F32
@@ -273,10 +197,15 @@ ISOBIT_INLINE bool correct_output(PARAMETER ResidueParameters* p, Launch launch,
       !isobit_wide_is_finite(a.dropped + b.dropped))
     return false;
   double pieces[MOST_PIECES] = {0, 0, 0, 0};
-  GLOBAL const int32_t* sums = (GLOBAL const int32_t*)sums_at(panel, launch, place);
+  const int bytes = (int)p->sum_bytes;
+  GLOBAL const uint8_t* sums = sums_at(panel, launch, bytes, place);
   const int moduli = (int)p->moduli.count;
   int32_t residues[MOST_SHORT_MODULI];
-  EACH_OF(MOST_SHORT_MODULI, at) residues[at] = at < moduli ? sums[at * plane_of_sums(panel)] : 0;
+  EACH_OF(MOST_SHORT_MODULI, at) {
+    const int64_t index = (at < moduli ? at : 0) * plane_of_sums(panel);
+    residues[at] = bytes == 1 ? ((GLOBAL const signed char*)sums)[index]
+                              : ((GLOBAL const int32_t*)sums)[index];
+  }
   EACH_OF(MOST_SHORT_MODULI, at) {
     if (at >= moduli) break;
     add_share(&p->moduli.each[at], shrink_sum(&p->moduli.each[at], residues[at]), 3, pieces);
@@ -302,6 +231,7 @@ KERNEL(correct, ResidueParameters, 3) {
   const int64_t first = (launch.group * GROUP + thread_index()) * CORRECT_SPAN;
   const int64_t left = panel->batches * panel->rows.count * across - first;
   GLOBAL uint8_t* marks = launch.workspace + panel->marks + first;
+  await_earlier_kernels();
   uint64_t open = 0;
   ISOBIT_UNROLLED for (int at = 0; at < CORRECT_SPAN; ++at) open |=
       at < left ? (uint64_t)marks[at] << 4 * at : 0;

@@ -10,6 +10,12 @@ void* VendorScratch::get() {
   return memory_.get();
 }
 
+void allow_shared_bytes(CUfunction function, int bytes) {
+  check(
+      driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes),
+      "give a kernel its shared memory");
+}
+
 void launch_kernel(const Lane& lane, CUfunction function, Grid grid, void** arguments) {
   CUlaunchAttribute overlap{.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
   overlap.value.programmaticStreamSerializationAllowed = 1;

@@ -39,6 +39,7 @@ struct Grid {
   bool overlaps = false;  // As in gpu::Step.
 };
 
+void allow_shared_bytes(CUfunction function, int bytes);
 void launch_kernel(const Lane& lane, CUfunction function, Grid grid, void** arguments);
 
 class Context {

@@ -111,6 +111,7 @@ LoadedPlan::LoadedPlan(Resources& resources, gpu::Plan plan)
     const bool replaced = is_product(step) && cublas_ != nullptr;
     functions_.push_back(replaced ? nullptr
                                   : resources.context().function(step.module, step.kernel));
+    if (step.module.file == "ring_tiles") allow_shared_bytes(functions_.back(), RING_BYTES);
     step.overlaps = step.overlaps && can_overlap(functions_.back());
   }
 }
@@ -153,8 +154,13 @@ void LoadedPlan::enqueue(const Lane& lane, const isobit_arguments& arguments, si
     }
     values[0] = const_cast<std::byte*>(step.parameter_bytes().data());
     values[1] = const_cast<int64_t*>(&step.first_group);
+    const bool in_ring = step.module.file == "ring_tiles";
     launch_kernel(lane, functions_[index],
-                  {step.groups, resources_.limits().group_size, 0, step.overlaps}, values.data());
+                  {.groups = step.groups,
+                   .threads = in_ring ? RING_THREADS : resources_.limits().group_size,
+                   .shared_bytes = in_ring ? RING_BYTES : 0,
+                   .overlaps = step.overlaps},
+                  values.data());
   }
 }
 

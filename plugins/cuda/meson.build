@@ -18,11 +18,13 @@ endforeach
 cuda_architectures = ['-gencode=arch=compute_90,code=[sm_90,compute_90]', '-gencode=arch=compute_75,code=compute_75']
 cuda_modules = {}
 foreach name, module : gpu_modules
-  cuda_modules += {name: {'source': module['source'], 'flags': [cuda_architectures, module['defines']]}}
+  cuda_modules += {name: {'source': module['source'], 'flags': [cuda_architectures, '-DGROUP=256', module['defines']]}}
 endforeach
-cuda_modules += {
-  'residue_product': {'source': files('residue_product.cu'), 'flags': ['-gencode=arch=compute_90a,code=sm_90a']},
-}
+foreach name : ['residue_product', 'ring_tiles']
+  cuda_modules += {
+    name: {'source': files(name + '.cu'), 'flags': ['-gencode=arch=compute_90a,code=sm_90a', '-DGROUP=128', '-DTYPE=ISOBIT_F32']},
+  }
+endforeach
 
 fatbins = []
 foreach name, module : cuda_modules
@@ -37,7 +39,6 @@ foreach name, module : cuda_modules
       '-std=c++17',
       '--fmad=false',
       '--compress-mode=size',
-      '-DGROUP=256',
       module['flags'],
       gpu_includes,
       '-MD',

@@ -192,6 +192,7 @@ struct Backend {
     check(driver().cuDeviceTotalMem(&memory, device), "query the GPU");
     gpu::Limits limits{
         .byte_sums = has_residue_product(device),
+        .ring_tiles = has_residue_product(device),
         .groups_meet = true,
         .compute_units = device_attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)};
     limits.speeds = speeds_of(device, limits.compute_units);

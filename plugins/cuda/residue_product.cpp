@@ -38,9 +38,7 @@ bool has_residue_product(CUdevice device) {
 
 CUfunction load_residue_product(Context& context) {
   CUfunction function = context.function({"residue_product", ISOBIT_NO_DTYPE}, "multiply_residues");
-  check(driver().cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                    hopper::shared_bytes),
-        "give a kernel its shared memory");
+  allow_shared_bytes(function, hopper::shared_bytes);
   return function;
 }
 

@@ -33,6 +33,7 @@ struct Limits {
   bool subnormals = true;       // In f32.
   bool vendor_product = false;  // A library takes the place of `multiply` and `multiply_residues`.
   bool byte_sums = true;        // `multiply_residues` can leave each sum as a byte, not an i32.
+  bool ring_tiles = false;      // The backend has that module, a quicker form of `tiles`.
   bool groups_meet = false;     // See GROUPS_MEET in kernels/device.h.
   int64_t group_size = 256;     // A plan takes this as it is, so it must be a Build's.
   int64_t local_bytes = std::numeric_limits<int64_t>::max();

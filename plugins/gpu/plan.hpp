@@ -42,7 +42,7 @@ struct Step {
   std::variant<MapParameters, SinglyParameters, ReduceParameters, ProductParameters, ScanParameters,
                RowsParameters, FourierParameters, TileParameters, WindowParameters,
                ResidueParameters, ExtractParameters, SparseProductParameters, RecurrenceParameters,
-               AccumulationParameters>
+               AccumulationParameters, ListParameters>
       parameters;
   bool overlaps = false;  // It may start early, since it calls await_earlier_kernels.
   Slots slots{};

@@ -126,7 +126,7 @@ class PanelPlanner {
                 .is_packed = 1,
                 .keeps_wide = keeps_wide_ ? 1 : 0,
                 .is_all_open = sum_bytes() == 0 ? 1 : 0};
-    panel.has_calm = by_residues_ && dtype_ != ISOBIT_F64 && segments_ == 1 ? 1 : 0;
+    panel.calm_words = by_residues_ && dtype_ != ISOBIT_F64 && segments_ == 1 ? 1 : 0;
     panel.calm = workspace.add<uint32_t>(1);
     panel.columns =
         lay_out(1, first.columns, size.columns, size.batches, is_kept_[1] ? kept : workspace);
@@ -212,7 +212,7 @@ class PanelPlanner {
     const Panel& panel = product.panel;
     // Rows of one thread share their columns' certificates.
     const int64_t span =
-        std::clamp<int64_t>(groups_for(panel, 4) / (12 * limits_.compute_units), 1, 8);
+        std::clamp<int64_t>(groups_for(panel, 4) / (8 * limits_.compute_units), 1, 16);
     const int64_t across = panel.batches * divide_up(panel.columns.count, 4);
     const ResidueParameters parameters{product, moduli_,           segments_, residue_sum_bytes(),
                                        span,    is_plain() ? 1 : 0};
@@ -221,7 +221,7 @@ class PanelPlanner {
     plan_.add(limits_, {module, "rebuild", 0,
                         divide_up(across * divide_up(panel.rows.count, span), limits_.group_size),
                         parameters, true});
-    if (panel.has_calm != 0) {
+    if (panel.calm_words != 0) {
       plan_.add(limits_, {module, "correct", 0,
                           divide_up(across * panel.rows.count, CORRECT_SPAN * limits_.group_size),
                           parameters, true});
@@ -231,7 +231,7 @@ class PanelPlanner {
     TileParameters again{product, 1, {1, sums_.terms}};
     again.product.panel.rows.are_closer = lines_are_closer(sums_.a) ? 1 : 0;
     again.product.panel.columns.are_closer = lines_are_closer(sums_.b) ? 1 : 0;
-    plan_.add(limits_, tiles_step(again));
+    plan_.add(limits_, tiles_step(again, limits_));
     plan_.slots = packed;
   }
 

@@ -1,3 +1,5 @@
+#include <isobit/arithmetic/long_sum.h>
+
 #include <cmath>
 
 #include "plugins/gpu/routes.hpp"
@@ -31,15 +33,33 @@ void add_segmented_tiles(Plan& plan, TileParameters parameters, int64_t wanted,
                          const Limits& limits) {
   const Sums& sums = parameters.product.sums;
   const int64_t size = round_up(divide_up(sums.terms, wanted), 256);
-  ReduceParameters redo{.team = choose_team(sums.terms, 16, 1, limits),
-                        .estimated = {divide_up(sums.terms, size), size},
-                        .sums = sums};
-  add_segment_redo(plan, {"thin_product", static_cast<Dtype>(sums.folding.dtype)}, redo, limits,
-                   [&] {
-                     parameters.segments = redo.estimated;
-                     parameters.pending = redo.pending;
-                     return tiles_step(parameters);
-                   });
+  const int64_t segments = divide_up(sums.terms, size);
+  ListParameters list{.reduce = {.team = choose_team(segments, 8, 1, limits),
+                                 .estimated = {segments, size},
+                                 .sums = sums},
+                      .groups = 4 * limits.compute_units,
+                      .width = lines_are_closer(sums.a) || lines_are_closer(sums.b) ? 32 : 1};
+  ReduceParameters& reduce = list.reduce;
+  plugin::Arena workspace;
+  reduce.estimated.partials = workspace.add<isobit_estimate>(sums.outputs * segments);
+  reduce.pending = workspace.add<uint32_t>(1 + sums.outputs);
+  constexpr int64_t digit_bytes = sizeof(int64_t) * ISOBIT_LONG_DIGITS;
+  const int64_t room = limits.workspace_bytes - static_cast<int64_t>(workspace.bytes()) - 256;
+  reduce.exact.count = std::min(list.groups * list.width, room / digit_bytes);
+  reduce.exact.partials = workspace.add<std::byte>(reduce.exact.count * digit_bytes);
+  plan.workspace_bytes = workspace.bytes();
+  parameters.segments = reduce.estimated;
+  parameters.pending = reduce.pending;
+  plan.add(limits, tiles_step(parameters, limits));
+  const auto add = [&](const char* kernel, int64_t groups) {
+    plan.add(
+        limits,
+        {{"thin_product", static_cast<Dtype>(sums.folding.dtype)}, kernel, 0, groups, list, true});
+  };
+  add("settle_segments", divide_up(sums.outputs, limits.group_size / reduce.team.size));
+  add("redo_listed", list.groups);
+  add("finish_listed",
+      divide_up(std::min(sums.outputs, reduce.exact.count / 2), limits.group_size / 32));
 }
 
 void add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
@@ -52,16 +72,17 @@ void add_tiles(Plan& plan, const Sums& sums, const Limits& limits) {
                        .are_closer = lines_are_closer(operand) ? 1 : 0,
                        .lines = workspace.add<Measure>(batches * count)};
   };
-  const Panel panel{
-      .batches = batches,
-      .rows = lines(0, sums.a, sums.rows),
-      .columns = lines(1, sums.b, sums.columns),
-      .marks = workspace.add<uint8_t>(batches * sums.rows * divide_up(sums.columns, 4))};
+  Panel panel{.batches = batches,
+              .rows = lines(0, sums.a, sums.rows),
+              .columns = lines(1, sums.b, sums.columns),
+              .marks = workspace.add<uint8_t>(batches * sums.rows * divide_up(sums.columns, 4))};
+  panel.calm_words = suits_ring(sums, limits) ? tile_count(panel, 64) : 0;
+  panel.calm = workspace.add<uint32_t>(panel.calm_words);
   const TileParameters parameters{{panel, sums}, 0, {1, sums.terms}};
   if (const int64_t segments = tile_segments(sums, limits); segments > 1)
     return add_segmented_tiles(plan, parameters, segments, limits);
   plan.workspace_bytes = workspace.bytes();
-  plan.add(limits, tiles_step(parameters));
+  plan.add(limits, tiles_step(parameters, limits));
   plan.add(limits, redo_step(parameters.product, limits));
 }
 
@@ -87,20 +108,24 @@ int64_t tile_count(const Panel& panel, int64_t side) {
   return panel.batches * divide_up(panel.rows.count, side) * divide_up(panel.columns.count, side);
 }
 
-Step tiles_step(const TileParameters& parameters) {
+Step tiles_step(const TileParameters& parameters, const Limits& limits) {
   const Sums& sums = parameters.product.sums;
-  return {{"tiles", static_cast<Dtype>(sums.folding.dtype)},
-          sums.b.windowed != 0 ? "window_tiles" : "matrix_tiles",
-          0,
-          tile_count(parameters.product.panel, 64) * parameters.segments.count,
-          parameters};
+  const bool in_ring = parameters.follows == 0 && suits_ring(sums, limits);
+  return {in_ring ? Module{"ring_tiles", ISOBIT_NO_DTYPE}
+                  : Module{"tiles", static_cast<Dtype>(sums.folding.dtype)},
+          sums.b.windowed != 0 ? "window_tiles" : "matrix_tiles", 0,
+          tile_count(parameters.product.panel, 64) * parameters.segments.count, parameters};
 }
 
-Step redo_step(const ProductParameters& parameters, const Limits& limits) {
+Step redo_step(ProductParameters parameters, const Limits& limits) {
+  Panel& panel = parameters.panel;
+  const int64_t tiles = tile_count(panel, 4 * std::lround(std::sqrt(limits.group_size)));
+  const int64_t fewest = std::max(4 * limits.compute_units, divide_up(tiles, limits.group_size));
+  panel.redo_groups = limits.ring_tiles && panel.calm_words != 0 ? std::min(tiles, fewest) : tiles;
   return {{"redo", parameters.sums.folding.dtype == ISOBIT_F64 ? ISOBIT_F64 : ISOBIT_F32},
           "redo",
           0,
-          tile_count(parameters.panel, 4 * std::lround(std::sqrt(limits.group_size))),
+          panel.redo_groups,
           parameters,
           true};
 }

@@ -37,6 +37,29 @@ Partials partials_of(const Module& module, const Sums& sums, const Limits& limit
   return {sizeof(isobit_estimate), sizeof(int64_t) * ISOBIT_LONG_DIGITS, room};
 }
 
+void add_segments(Plan& plan, const Module& module, ReduceParameters parameters,
+                  const Limits& limits) {
+  const Sums& sums = parameters.sums;
+  const int64_t terms = sums.terms;
+  const int64_t blocks = divide_up(sums.outputs, limits.group_size / parameters.team.size);
+  const Partials bytes = partials_of(module, sums, limits);
+  const int64_t estimates = parameters.estimated.count;
+  // Each of these segments reads all the estimates, so there are fewer.
+  parameters.exact =
+      cut(terms, std::min({divide_up((blocks > 16 ? 16 : 2) * limits.compute_units, blocks),
+                           estimates, (bytes.room - estimates * bytes.estimate) / bytes.exact}));
+  plugin::Arena workspace;
+  parameters.estimated.partials =
+      workspace.add<std::byte>(sums.outputs * estimates * bytes.estimate);
+  parameters.exact.partials =
+      workspace.add<std::byte>(sums.outputs * parameters.exact.count * bytes.exact);
+  parameters.pending = workspace.add<uint32_t>(sums.outputs);
+  plan.workspace_bytes = workspace.bytes();
+  plan.add(limits, {module, "estimate_segments", 0, blocks * estimates, parameters});
+  plan.add(limits, {module, "redo_segments", 0, blocks * parameters.exact.count, parameters, true});
+  if (!limits.groups_meet) plan.add(limits, {module, "finish_segments", 0, blocks, parameters});
+}
+
 }  // namespace
 
 int64_t most_segments(const Module& module, const Sums& sums, const Limits& limits) {
@@ -56,29 +79,6 @@ bool lines_are_closer(const Operand& operand) {
   if (operand.windowed != 0) return true;
   return operand.lines.sizes[0] > 1 &&
          std::abs(operand.lines.strides[0]) < std::abs(operand.terms.strides[0]);
-}
-
-void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters,
-                      const Limits& limits, const std::function<Step()>& estimating) {
-  const Sums& sums = parameters.sums;
-  const int64_t terms = sums.terms;
-  const int64_t blocks = divide_up(sums.outputs, limits.group_size / parameters.team.size);
-  const Partials bytes = partials_of(module, sums, limits);
-  const int64_t estimates = parameters.estimated.count;
-  // Each of these segments reads all the estimates, so there are fewer.
-  parameters.exact =
-      cut(terms, std::min({divide_up((blocks > 16 ? 16 : 2) * limits.compute_units, blocks),
-                           estimates, (bytes.room - estimates * bytes.estimate) / bytes.exact}));
-  plugin::Arena workspace;
-  parameters.estimated.partials =
-      workspace.add<std::byte>(sums.outputs * estimates * bytes.estimate);
-  parameters.exact.partials =
-      workspace.add<std::byte>(sums.outputs * parameters.exact.count * bytes.exact);
-  parameters.pending = workspace.add<uint32_t>(sums.outputs);
-  plan.workspace_bytes = workspace.bytes();
-  plan.add(limits, estimating());
-  plan.add(limits, {module, "redo_segments", 0, blocks * parameters.exact.count, parameters, true});
-  if (!limits.groups_meet) plan.add(limits, {module, "finish_segments", 0, blocks, parameters});
 }
 
 void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool across,
@@ -104,10 +104,7 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
       cut(terms, std::clamp<int64_t>(wanted, 1, most_segments(module, sums, limits)));
   if (parameters.estimated.count == 1)
     return plan.add(limits, {module, "reduce_whole", 0, blocks, parameters});
-
-  add_segment_redo(plan, module, parameters, limits, [&] {
-    return Step{module, "estimate_segments", 0, blocks * parameters.estimated.count, parameters};
-  });
+  add_segments(plan, module, parameters, limits);
 }
 
 Plan plan_reduction(const plugin::Reduction& problem, const Limits& limits, int64_t chunk) {

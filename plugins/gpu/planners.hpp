@@ -1,8 +1,6 @@
 // The parts that make_plan is built from.
 #pragma once
 
-#include <functional>
-
 #include "plugins/gpu/plan.hpp"
 
 namespace isobit::gpu {
@@ -25,11 +23,6 @@ void add_direct_sums(Plan& plan, const Module& module, const Sums& sums, bool ac
 
 // Into how many segments the workspace allows each output's terms to be cut; at least 1.
 int64_t most_segments(const Module& module, const Sums& sums, const Limits& limits);
-
-// As add_direct_sums, for parameters.estimated.count segments, from 2 to most_segments, of which
-// another step makes the estimates. It asks for that step once it has set where they lie.
-void add_segment_redo(Plan& plan, const Module& module, ReduceParameters& parameters,
-                      const Limits& limits, const std::function<Step()>& estimating);
 
 // A team that leaves each thread about `terms_per_thread`, with at least `side_by_side` teams whose
 // threads alternate.

@@ -22,6 +22,10 @@ int64_t tiles_in(Extent size) {
   return size.batches * divide_up(size.rows, 64) * divide_up(size.columns, 64);
 }
 
+int64_t resident_tiles(const Sums& sums, const Limits& limits) {
+  return (suits_ring(sums, limits) ? 3 : 2) * limits.compute_units;
+}
+
 // The products that the device has time for, while groups take a tile and `terms` each.
 double tiled_products(int64_t groups, int64_t terms, const Limits& limits) {
   return 4096 * real(terms) * real(round_up(groups, limits.compute_units));
@@ -47,15 +51,16 @@ double tiles_cost(const Sums& sums, int64_t segments, const Limits& limits) {
   const int64_t groups = tiles_in(whole_of(sums)) * segments;
   const int64_t terms = divide_up(sums.terms, segments);
   const double tiled = tiled_products(groups, terms, limits);
-  const double waves = real(divide_up(groups, 2 * limits.compute_units));
-  const double estimating = tiled / (0.45 * speeds.f64_matrix) + 8 * waves + 4;
+  const bool in_ring = suits_ring(sums, limits);
+  const double waves = real(divide_up(groups, resident_tiles(sums, limits)));
+  const double estimating =
+      tiled / ((in_ring ? 0.8 : 0.45) * speeds.f64_matrix) + (in_ring ? 4 : 8) * waves + 4;
   const double share = open_share(sums, 64 + real(terms) / 64);
   // Nothing is packed, so one factor of a redone product takes a sector of memory to itself.
   constexpr double sector = 32;
   if (segments == 1) return estimating + tiled * redo_cost(share, sector, speeds);
-  // Each output has a group, which merges its estimates.
-  return estimating + real(sums.outputs) * (1 / real(limits.compute_units) +
-                                            share * real(sums.terms) * sector / speeds.bytes);
+  const double each = 64 * real(segments) + share * real(sums.terms) * sector;
+  return estimating + 12 + real(sums.outputs) * each / speeds.bytes;
 }
 
 double panels_cost(Route route, const Sums& sums, Extent size, const Limits& limits) {
@@ -99,7 +104,7 @@ double direct_cost(const Sums& sums, const Limits& limits) {
 
 // As tile_segments, if the workspace and the cost were no object.
 int64_t wanted_segments(const Sums& sums, const Limits& limits) {
-  const int64_t filling = 4 * limits.compute_units / tiles_in(whole_of(sums));
+  const int64_t filling = 2 * resident_tiles(sums, limits) / tiles_in(whole_of(sums));
   if (sums.outputs <= few_outputs) return std::min(filling, sums.terms / 1024);
   if (sums.terms < long_terms) return 1;
   // Short segments also keep the norm bound tight.
@@ -108,10 +113,11 @@ int64_t wanted_segments(const Sums& sums, const Limits& limits) {
 
 bool tiles_fit(const Sums& sums, const Limits& limits) {
   if (!suits_tiles(sums, limits)) return false;
-  // The measures and the marks, in three padded arrays.
-  const double bytes = real(sums.rows + sums.columns) * sizeof(Measure) +
-                       real(sums.rows * divide_up(sums.columns, 4));
-  return bytes * real(batches_of(sums)) + 3 * 256 <= real(limits.workspace_bytes) ||
+  // The measures, the marks and the calm words, in four padded arrays.
+  const double bytes =
+      real(sums.rows + sums.columns) * sizeof(Measure) +
+      real(sums.rows * divide_up(sums.columns, 4) + 4 * tiles_in({1, sums.rows, sums.columns}));
+  return bytes * real(batches_of(sums)) + 4 * 256 <= real(limits.workspace_bytes) ||
          tile_segments(sums, limits) > 1;
 }
 
@@ -170,6 +176,16 @@ bool has_short_offsets(const Sums& sums) {
 bool suits_tiles(const Sums& sums, const Limits& limits) {
   return limits.f64 && limits.group_size == 256 && sums.folding.dtype != ISOBIT_F64 &&
          has_short_offsets(sums);
+}
+
+bool suits_ring(const Sums& sums, const Limits& limits) {
+  const auto is_even = [](const Operand& operand) {
+    return operand.lines.rank == 1 && std::abs(operand.lines.strides[0]) < (1 << 24) &&
+           std::abs(operand.terms.strides[0]) < (1 << 24);
+  };
+  return limits.ring_tiles && sums.folding.dtype == ISOBIT_F32 && is_even(sums.a) &&
+         (sums.b.windowed != 0 ? std::max(sums.window.y.taps, sums.window.x.taps) <= RING_TAPS
+                               : is_even(sums.b));
 }
 
 int64_t tile_segments(const Sums& sums, const Limits& limits) {

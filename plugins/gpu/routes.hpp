@@ -23,6 +23,8 @@ int64_t moduli_for(const Sums& sums);
 // Whether the kernels that keep offsets in 32 bits can take the operands.
 bool has_short_offsets(const Sums& sums);
 bool suits_tiles(const Sums& sums, const Limits& limits);
+// Of those that suit tiles, whether `ring_tiles` takes them.
+bool suits_ring(const Sums& sums, const Limits& limits);
 
 struct Extent {
   int64_t batches;
@@ -37,8 +39,8 @@ int64_t panel_count(const Sums& sums, Extent size);
 Plan plan_panels(const Sums& sums, Plan start, const Limits& limits, Route route, bool fast);
 
 int64_t tile_count(const Panel& panel, int64_t side);
-Step tiles_step(const TileParameters& parameters);
-Step redo_step(const ProductParameters& parameters, const Limits& limits);
+Step tiles_step(const TileParameters& parameters, const Limits& limits);
+Step redo_step(ProductParameters parameters, const Limits& limits);
 Step finish_step(const ProductParameters& parameters, const Limits& limits);
 
 // With no more rows or columns than this, reading the other operand that often beats packing it.

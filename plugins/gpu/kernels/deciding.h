@@ -21,7 +21,7 @@ ISOBIT_INLINE GLOBAL uint8_t* marks_at(PARAMETER Panel* panel, Launch launch, Pl
          (place.column >> 2);
 }
 
-/* Where the panel has it, this is 0 unless no output is open. */
+/* Each of these words is 0 unless none of its outputs is open. */
 ISOBIT_INLINE GLOBAL uint32_t* calm_of(PARAMETER Panel* panel, Launch launch) {
   return (GLOBAL uint32_t*)(launch.workspace + panel->calm);
 }

@@ -22,6 +22,7 @@ ISOBIT_INLINE int64_t launch_group_index(void) { return (int64_t)get_group_id(0)
 ISOBIT_INLINE void synchronize(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 ISOBIT_INLINE void synchronize_memory(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 ISOBIT_INLINE int take_ticket(LOCAL int* counter) { return atomic_inc(counter); }
+ISOBIT_INLINE uint32_t count_arrival(GLOBAL uint32_t* count) { return atomic_inc(count); }
 ISOBIT_INLINE void lower_to(GLOBAL uint32_t* word, uint32_t value) { atomic_min(word, value); }
 
 #else
@@ -39,6 +40,7 @@ ISOBIT_INLINE int64_t launch_group_index(void) { return blockIdx.x; }
 ISOBIT_INLINE void synchronize(void) { __syncthreads(); }
 ISOBIT_INLINE void synchronize_memory(void) { __syncthreads(); }
 ISOBIT_INLINE int take_ticket(int* counter) { return atomicAdd(counter, 1); }
+ISOBIT_INLINE uint32_t count_arrival(uint32_t* count) { return atomicAdd(count, 1); }
 ISOBIT_INLINE void lower_to(uint32_t* word, uint32_t value) { atomicMin(word, value); }
 #else
 #define GROUP_VARIABLE static
@@ -55,6 +57,7 @@ int64_t launch_group_index();
 void synchronize();
 void synchronize_memory();
 int take_ticket(int* counter);
+uint32_t count_arrival(uint32_t* count);
 void lower_to(uint32_t* word, uint32_t value);
 #endif
 
@@ -89,7 +92,6 @@ ISOBIT_INLINE void await_earlier_kernels(void) {
 #if defined(__CUDACC__)
 #define GROUPS_MEET
 ISOBIT_INLINE void fence_device(void) { __threadfence(); }
-ISOBIT_INLINE uint32_t count_arrival(uint32_t* count) { return atomicAdd(count, 1); }
 #elif defined(GROUPS_MEET)
 ISOBIT_INLINE void fence_device(void) {
 #ifdef HAS_PTX
@@ -98,7 +100,6 @@ ISOBIT_INLINE void fence_device(void) {
   mem_fence(CLK_GLOBAL_MEM_FENCE);
 #endif
 }
-ISOBIT_INLINE uint32_t count_arrival(GLOBAL uint32_t* count) { return atomic_inc(count); }
 #endif
 
 #ifdef GROUPS_MEET

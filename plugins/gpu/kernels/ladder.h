@@ -53,9 +53,12 @@ typedef uint64_t Stored;
 typedef uint32_t Stored;
 #endif
 
-ISOBIT_RARE uint32_t fetch_scattered(PARAMETER Sums* sums, bool is_column, Line line,
+ISOBIT_RARE int64_t scattered_offset(PARAMETER Sums* sums, bool is_column, Line line,
                                      int64_t term) {
-  return term < sums->terms ? load_term(sums, is_column ? &sums->b : &sums->a, line, term) : 0;
+  PARAMETER Operand* operand = is_column ? &sums->b : &sums->a;
+  if (term >= sums->terms) return NO_OFFSET;
+  return operand->windowed != 0 ? patch_offset(&sums->window, line, term)
+                                : walk_offset(&operand->terms, term);
 }
 
 /* Loads `count` terms, a constant, as runs of four that lie `spacing` apart. They are left as they
@@ -85,8 +88,20 @@ ISOBIT_INLINE void fetch(PARAMETER ProductParameters* p, bool is_column, Line li
       if (term < end && bytes == 2) terms[at] = (Stored)load_element(2, line.start, term * stride);
     }
   } else {
-    EACH_OF(count, at)
-    terms[at] = fetch_scattered(&p->sums, is_column, line, first + at / 4 * spacing + at % 4);
+    /* A call would wait for the loads before it. The plan keeps offsets under 2^30. */
+    EACH_OF(count, at) {
+      const int64_t offset =
+          scattered_offset(&p->sums, is_column, line, first + at / 4 * spacing + at % 4);
+      terms[at] = offset == NO_OFFSET ? 1u << 31 : (uint32_t)offset;
+    }
+    EACH_OF(count, at) {
+      const int32_t offset = (int32_t)terms[at];
+      const bool is_single = p->sums.folding.dtype == ISOBIT_F32;
+      const bool is_stored = terms[at] != 1u << 31;
+      terms[at] = 0;
+      if (is_stored && is_single) terms[at] = (Stored)load_element(4, line.start, offset);
+      if (is_stored && !is_single) terms[at] = (Stored)load_element(2, line.start, offset);
+    }
   }
 }
 

@@ -59,19 +59,25 @@ ISOBIT_INLINE uint32_t load_even(PARAMETER Operand* operand, Line line, int64_t 
   return (uint32_t)load_element(bytes_of(TYPE), line.start, term * operand->terms.strides[0]);
 }
 
+/* In place of an offset, for a term that is zero and not stored. */
+#define NO_OFFSET ((int64_t)1 << 62)
+
+ISOBIT_INLINE int64_t patch_offset(PARAMETER Window* window, Line line, int64_t term) {
+  const Place tap = place_of(term, window->y.taps, window->x.taps);
+  const int64_t y = window_position(&window->y, line.y, tap.row);
+  const int64_t x = window_position(&window->x, line.x, tap.column);
+  if (y < 0 || y >= window->y.image_size || x < 0 || x >= window->x.image_size) return NO_OFFSET;
+  return tap.batch * window->channel_stride + y * window->y.image_stride +
+         x * window->x.image_stride;
+}
+
 ISOBIT_INLINE uint64_t load_bits(PARAMETER Sums* sums, PARAMETER Operand* operand, Line line,
                                  int64_t term) {
   if (operand->windowed == 0) {
     return load_element(TERM_BYTES(sums), line.start, walk_offset(&operand->terms, term));
   }
-  PARAMETER Window* window = &sums->window;
-  const Place tap = place_of(term, window->y.taps, window->x.taps);
-  const int64_t y = window_position(&window->y, line.y, tap.row);
-  const int64_t x = window_position(&window->x, line.x, tap.column);
-  if (y < 0 || y >= window->y.image_size || x < 0 || x >= window->x.image_size) return 0;
-  return load_element(
-      TERM_BYTES(sums), line.start,
-      tap.batch * window->channel_stride + y * window->y.image_stride + x * window->x.image_stride);
+  const int64_t offset = patch_offset(&sums->window, line, term);
+  return offset == NO_OFFSET ? 0 : load_element(TERM_BYTES(sums), line.start, offset);
 }
 
 ISOBIT_INLINE uint32_t load_term(PARAMETER Sums* sums, PARAMETER Operand* operand, Line line,

@@ -53,6 +53,10 @@ typedef struct PackedLines {
 #define BYTE_SUM_LINES 64
 /* The bytes of marks that a thread of `correct` takes. */
 #define CORRECT_SPAN 16
+/* A group of `ring_tiles`, and the most taps along an axis that it takes. */
+#define RING_THREADS 128
+#define RING_BYTES (69 << 10)
+#define RING_TAPS 15
 /* The outputs of a thread of `short_windows`. */
 #define WINDOW_SPAN 6
 
@@ -68,9 +72,10 @@ typedef struct Panel {
   /* In the workspace, by batch, row and column. Those of residues come by segment and modulus
    * first, and have padded rows and columns. */
   int64_t sums;
-  int64_t marks; /* In the workspace: a byte for each four outputs of a row. */
-  int64_t has_calm;
-  int64_t calm; /* In the workspace: a word. */
+  int64_t marks;       /* In the workspace: a byte for each four outputs of a row. */
+  int64_t calm_words;  /* None, one, or one for each tile. */
+  int64_t calm;        /* In the workspace. */
+  int64_t redo_groups; /* On CUDA, fewer than the tiles will do. */
 } Panel;
 
 typedef struct ProductParameters {
@@ -82,8 +87,16 @@ typedef struct TileParameters {
   ProductParameters product;
   int64_t follows; /* It takes only what earlier steps marked. */
   Segments segments;
-  int64_t pending; /* As in ReduceParameters. */
+  int64_t pending; /* In the workspace: the length of the list of open outputs. */
 } TileParameters;
+
+/* For kernels/tile_segments.h. `pending` is the list of open outputs, after its length, and there
+ * is room for `exact.count` long sums. */
+typedef struct ListParameters {
+  ReduceParameters reduce;
+  int64_t groups; /* That redo. */
+  int64_t width;  /* The neighbouring outputs that a group takes, if all are redone. */
+} ListParameters;
 
 typedef struct WindowParameters {
   int64_t threads;

@@ -55,23 +55,25 @@ ISOBIT_INLINE double residue_of(PARAMETER Modulus* modulus, int bytes, const Pac
   return shrunk_of(modulus, bytes, sums, at);
 }
 
-/* Adds the shares of one segment's moduli, from `first` on. The loads of `most`, a constant, are in
- * flight at once. */
-ISOBIT_INLINE void add_moduli(PARAMETER ResidueParameters* p, GLOBAL const uint8_t* sums, int bytes,
-                              int first, int most, int count, double (*pieces)[MOST_PIECES]) {
-  const int64_t plane = bytes * plane_of_sums(&p->product.panel);
-  const int left = (int)p->moduli.count - first;
-  Pack packs[MOST_SHORT_MODULI];
+/* Loads four sums for each of one segment's moduli from `first` on, up to `most`, a constant. */
+ISOBIT_INLINE void load_sums(PARAMETER ResidueParameters* p, GLOBAL const uint8_t* sums, int first,
+                             int most, Pack* packs) {
+  const int64_t plane = USUAL_SUM_BYTES * plane_of_sums(&p->product.panel);
   sums += first * plane;
   EACH_OF(most, step) {
-    packs[step] = step < left ? load_pack(4 * bytes, sums, 0) : empty_pack();
+    packs[step] = first + step < (int)p->moduli.count ? load_pack(4 * USUAL_SUM_BYTES, sums, 0)
+                                                      : empty_pack();
     sums += plane;
   }
+}
+
+ISOBIT_INLINE void add_shares(PARAMETER ResidueParameters* p, const Pack* packs, int first,
+                              int most, int count, double (*pieces)[MOST_PIECES]) {
   EACH_OF(most, step) {
-    if (step >= left) break;
+    if (first + step >= (int)p->moduli.count) break;
     PARAMETER Modulus* modulus = &p->moduli.each[first + step];
     EACH_OF(4, at)
-    add_share(modulus, residue_of(modulus, bytes, &packs[step], at), count, pieces[at]);
+    add_share(modulus, residue_of(modulus, USUAL_SUM_BYTES, &packs[step], at), count, pieces[at]);
   }
 }
 
@@ -83,8 +85,11 @@ ISOBIT_INLINE void add_all_moduli(PARAMETER ResidueParameters* p, Launch launch,
   GLOBAL const uint8_t* sums = sums_at(panel, launch, bytes, place);
 #ifdef __CUDACC__
   if (p->segments == 1 && bytes == USUAL_SUM_BYTES) {
-    ISOBIT_ROLLED for (int first = 0; first < moduli; first += 6)
-        add_moduli(p, sums, USUAL_SUM_BYTES, first, 6, PIECES, pieces);
+    ISOBIT_ROLLED for (int first = 0; first < moduli; first += 10) {
+      Pack packs[10];
+      load_sums(p, sums, first, 10, packs);
+      add_shares(p, packs, first, 10, PIECES, pieces);
+    }
     return;
   }
 #endif
@@ -181,13 +186,20 @@ ISOBIT_INLINE uint32_t rebuild_quickly(PARAMETER ResidueParameters* p, Launch la
   const int bytes = dtype == ISOBIT_F32 ? 4 : 2;
   GLOBAL uint8_t* target =
       launch.output + bytes * offset_in(&problem->output, place_in_output(panel, place));
+  GLOBAL const uint8_t* sums = sums_at(panel, launch, USUAL_SUM_BYTES, place);
+  const int most = count == 2 ? 10 : MOST_SHORT_MODULI;
+  Pack next[MOST_SHORT_MODULI];
+  load_sums(p, sums, 0, most, next);
+  Certificate certificates[4];
+  EACH_OF(4, at)
+  certificates[at] = certificate_of(&panel->columns, launch, place.batch, place.column)[at];
   Bounds columns[4];
   double biases[4];
   double check = 0;
   uint32_t unchanged = 0; /* The columns that rounding left as they were. */
   EACH_OF(4, at) {
     const Place own = {place.batch, place.row, place.column + at};
-    columns[at] = bounds_of(*certificate_of(&panel->columns, launch, own.batch, own.column));
+    columns[at] = bounds_of(certificates[at]);
     biases[at] = bias_at(&p->product, launch, own) + 0.0;
     unchanged |= columns[at].dropped == 0 ? 1u << at : 0;
     check += columns[at].dropped + biases[at];
@@ -195,13 +207,16 @@ ISOBIT_INLINE uint32_t rebuild_quickly(PARAMETER ResidueParameters* p, Launch la
   if (!isobit_wide_is_finite(check) || (bytes_to_alignment(target) & (4 * bytes - 1)) != 0)
     return (1u << rows) - 1;
   GLOBAL const Certificate* lines = certificate_of(&panel->rows, launch, place.batch, place.row);
-  GLOBAL const uint8_t* sums = sums_at(panel, launch, USUAL_SUM_BYTES, place);
   GLOBAL uint8_t* marks = marks_at(panel, launch, place);
   uint32_t left = 0;
   ISOBIT_ROLLED for (int index = 0; index < rows; ++index) {
     const Certificate line = lines[index];
     double pieces[4][MOST_PIECES] = {{0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}, {0, 0, 0, 0}};
-    add_moduli(p, sums, USUAL_SUM_BYTES, 0, count == 2 ? 10 : MOST_SHORT_MODULI, count, pieces);
+    Pack packs[MOST_SHORT_MODULI];
+    EACH_OF(most, at) packs[at] = next[at];
+    sums += USUAL_SUM_BYTES * panel->columns.padded_count;
+    if (index + 1 < rows) load_sums(p, sums, 0, most, next);
+    add_shares(p, packs, 0, most, count, pieces);
     const Bounds row = bounds_of(line);
     double lows[4];
     double highs[4];
@@ -224,7 +239,6 @@ ISOBIT_INLINE uint32_t rebuild_quickly(PARAMETER ResidueParameters* p, Launch la
     /* What lost nothing to rounding is a tie, or next to one, which rebuild_four decides. */
     if (((open & unchanged) != 0 && row.dropped == 0) || !isobit_wide_is_finite(row.dropped))
       left |= 1u << index;
-    sums += USUAL_SUM_BYTES * panel->columns.padded_count;
     marks += (panel->columns.count + 3) >> 2;
     target += bytes * problem->output.rows.strides[0];
   }

@@ -85,23 +85,17 @@ ISOBIT_INLINE int redo_team_size(int outputs_left, int64_t terms) {
   return size;
 }
 
-KERNEL(redo, ProductParameters, 2) {
-  GROUP_VARIABLE Memory memory;
-  GROUP_VARIABLE uint16_t list[GROUP];
-  GROUP_VARIABLE int counts[2];
-  PARAMETER ProductParameters* p = THE_PARAMETERS;
-  const Launch launch = THE_LAUNCH;
+ISOBIT_INLINE void redo_tile(PARAMETER ProductParameters* p, Launch launch, LOCAL Memory* memory,
+                             LOCAL uint16_t* list, LOCAL int* counts) {
   const Place corner = corner_of(&p->panel, launch.group);
   if (thread_index() == 0) counts[0] = counts[1] = 0;
   synchronize();
-  await_earlier_kernels();
-  MAY_LEAVE_IF(p->panel.has_calm != 0 && *calm_of(&p->panel, launch) != 0);
   uint32_t open = read_marks(&p->panel, launch, corner);
   int count = list_marks(open, list, &counts[0]);
   MAY_LEAVE_IF(count == 0);
 #ifndef ISOBIT_NO_F64
   const bool has_many = count > GROUP;
-  open = sum_with_offsets(p, launch, corner, &memory.stage, has_many, open);
+  open = sum_with_offsets(p, launch, corner, &memory->stage, has_many, open);
   const int left = list_marks(has_many ? open : 0, list, &counts[1]);
   if (has_many) count = left;
 #endif
@@ -112,7 +106,7 @@ KERNEL(redo, ProductParameters, 2) {
     const int entry = at < listed ? list[at] : 0;
     first += teams_per_group(team);
     const Dot dot = find_dot(p, launch, marked_place(corner, entry / 16, entry % 16));
-    if (redo_in_team(p, launch, dot, &memory.exchange, team, at < listed) && at < listed &&
+    if (redo_in_team(p, launch, dot, &memory->exchange, team, at < listed) && at < listed &&
         team.lane == 0)
       list[at] = SETTLED;
   }
@@ -124,7 +118,37 @@ KERNEL(redo, ProductParameters, 2) {
     open = entry == SETTLED ? 0 : 1u << entry % 16;
     owner = entry / 16;
   }
-  EACH_MARK(open, mark) redo_last(p, launch, marked_place(corner, owner, mark), &memory.own);
+  EACH_MARK(open, mark) redo_last(p, launch, marked_place(corner, owner, mark), &memory->own);
+}
+
+KERNEL(redo, ProductParameters, 2) {
+  GROUP_VARIABLE Memory memory;
+  GROUP_VARIABLE uint16_t list[GROUP];
+  GROUP_VARIABLE int counts[2];
+  PARAMETER ProductParameters* p = THE_PARAMETERS;
+  Launch launch = THE_LAUNCH;
+#ifdef __CUDACC__
+  /* Starting a group for each tile takes longer than finding that they have nothing to do. */
+  __shared__ bool are_busy[GROUP];
+  PARAMETER Panel* panel = &p->panel;
+  const int64_t tiles =
+      panel->batches * pieces_of(panel->rows.count, TILE) * pieces_of(panel->columns.count, TILE);
+  const int64_t own = launch.group + thread_index() * panel->redo_groups;
+  await_earlier_kernels();
+  const bool is_busy =
+      own < tiles &&
+      (panel->calm_words == 0 || calm_of(panel, launch)[panel->calm_words == 1 ? 0 : own] == 0);
+  are_busy[thread_index()] = is_busy;
+  if (__syncthreads_or(is_busy) == 0) return;
+  ISOBIT_ROLLED for (int turn = 0; launch.group < tiles;
+                     ++turn, launch.group += panel->redo_groups) {
+    if (!are_busy[turn]) continue;
+    redo_tile(p, launch, &memory, list, counts);
+    synchronize();
+  }
+#else
+  redo_tile(p, launch, &memory, list, counts);
+#endif
 }
 
 #endif

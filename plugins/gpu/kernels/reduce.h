@@ -36,6 +36,16 @@ ISOBIT_INLINE GLOBAL Estimate* estimates_of(PARAMETER ReduceParameters* p, Launc
          task.output * p->estimated.count;
 }
 
+/* This thread's share of the output's estimates, merged. */
+ISOBIT_INLINE Estimate own_estimates(PARAMETER ReduceParameters* p, Launch launch, Task task) {
+  Estimate estimate = no_terms();
+  ISOBIT_ROLLED for (int64_t at = task.team.lane; task.is_real && at < p->estimated.count;
+                     at += task.team.size) {
+    estimate = merge_two(&p->sums, estimate, estimates_of(p, launch, task)[at]);
+  }
+  return estimate;
+}
+
 ISOBIT_INLINE volatile GLOBAL int64_t* digits_of(PARAMETER ReduceParameters* p, Launch launch,
                                                  Task task, int64_t segment) {
   return (GLOBAL int64_t*)(launch.workspace + p->exact.partials) +
@@ -84,12 +94,8 @@ KERNEL(redo_segments, ReduceParameters, 4) {
   const Launch launch = THE_LAUNCH;
   const Task task = find_task(p, launch, p->exact.count, p->exact.terms);
   await_earlier_kernels();
-  Estimate estimate = no_terms();
-  ISOBIT_ROLLED for (int64_t at = task.team.lane; task.is_real && at < p->estimated.count;
-                     at += task.team.size) {
-    estimate = merge_two(&p->sums, estimate, estimates_of(p, launch, task)[at]);
-  }
-  const bool open = try_to_settle(&p->sums, launch, task, &exchange, estimate, task.segment == 0);
+  const bool open = try_to_settle(&p->sums, launch, task, &exchange, own_estimates(p, launch, task),
+                                  task.segment == 0);
   LongSum sum;
   redo_segment(&p->sums, launch, task, &exchange, open, &sum);
   if (open && task.team.lane == 0) {

@@ -135,7 +135,7 @@ KERNEL(multiply_residues, ResidueParameters, 4) {
   }
 }
 
-KERNEL(rebuild, ResidueParameters, 3) {
+KERNEL(rebuild, ResidueParameters, IS_LONG ? 3 : 2) {
   PARAMETER ResidueParameters* p = THE_PARAMETERS;
   PARAMETER Panel* panel = &p->product.panel;
   const Launch launch = THE_LAUNCH;

@@ -154,12 +154,19 @@ ISOBIT_INLINE isobit_exact_sum sum_exactly(PARAMETER Sums* sums, Launch launch, 
                                            LOCAL Exchange* exchange, bool open,
                                            isobit_long_sum* overflow) {
   isobit_exact_sum sum = isobit_exact_zero();
+  /* Other loads have branches, and so wait for each other. */
+  const bool even = REDONE_AT_ONCE > 1 && is_even(&sums->a) && (!PRODUCT || is_even(&sums->b));
   if (open && adds_bias(sums, task)) sum.high = load_bias(sums, launch, task.place);
   ISOBIT_ROLLED for (int64_t first = task.begin + task.team.lane; open && first < task.end;
                      first += REDONE_AT_ONCE * task.team.size) {
     uint32_t a[REDONE_AT_ONCE];
     uint32_t b[REDONE_AT_ONCE];
-    ISOBIT_UNROLLED for (int step = 0; step < REDONE_AT_ONCE; ++step) {
+    ISOBIT_UNROLLED for (int step = 0; even && step < REDONE_AT_ONCE; ++step) {
+      const int64_t at = first + step * task.team.size;
+      a[step] = at < task.end ? load_even(&sums->a, task.a, at) : 0;
+      b[step] = at < task.end && PRODUCT ? load_even(&sums->b, task.b, at) : 0;
+    }
+    ISOBIT_UNROLLED for (int step = 0; !even && step < REDONE_AT_ONCE; ++step) {
       const int64_t at = first + step * task.team.size;
       a[step] = at < task.end ? load_term(sums, &sums->a, task.a, at) : 0;
       b[step] = at < task.end && PRODUCT ? load_term(sums, &sums->b, task.b, at) : 0;

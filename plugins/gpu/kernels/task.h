@@ -21,14 +21,12 @@ typedef struct Task {
   int64_t end;
 } Task;
 
-ISOBIT_INLINE Task find_task(PARAMETER ReduceParameters* p, Launch launch, int64_t segments,
-                             int64_t segment_terms) {
-  PARAMETER Sums* sums = &p->sums;
-  const int64_t block = quotient_of(launch.group, segments);
+ISOBIT_INLINE Task task_of(PARAMETER Sums* sums, Launch launch, Team team, int64_t output,
+                           int64_t segment, int64_t segment_terms) {
   Task task;
-  task.team = join_team(p->team.size, p->team.spacing);
-  task.output = block * teams_per_group(task.team) + task.team.index;
-  task.segment = launch.group - block * segments;
+  task.team = team;
+  task.output = output;
+  task.segment = segment;
   task.is_real = task.output < sums->outputs;
   const Place row_alone = {0, task.output, 0};
   task.place = PRODUCT ? place_of(task.output, sums->rows, sums->columns) : row_alone;
@@ -39,6 +37,14 @@ ISOBIT_INLINE Task find_task(PARAMETER ReduceParameters* p, Launch launch, int64
   task.end = task.begin + segment_terms < sums->terms ? task.begin + segment_terms : sums->terms;
   if (!task.is_real) task.end = task.begin;
   return task;
+}
+
+ISOBIT_INLINE Task find_task(PARAMETER ReduceParameters* p, Launch launch, int64_t segments,
+                             int64_t segment_terms) {
+  const int64_t block = quotient_of(launch.group, segments);
+  const Team team = join_team(p->team.size, p->team.spacing);
+  return task_of(&p->sums, launch, team, block * teams_per_group(team) + team.index,
+                 launch.group - block * segments, segment_terms);
 }
 
 ISOBIT_INLINE bool adds_bias(PARAMETER Sums* sums, Task task) {

@@ -2,4 +2,4 @@
 #define PRODUCT 1
 #include "plugins/gpu/kernels/single_sums.h"
 /* After the sums. */
-#include "plugins/gpu/kernels/reduce.h"
+#include "plugins/gpu/kernels/tile_segments.h"

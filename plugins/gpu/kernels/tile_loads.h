@@ -4,9 +4,8 @@
 #ifndef ISOBIT_PLUGINS_GPU_TILE_LOADS_H
 #define ISOBIT_PLUGINS_GPU_TILE_LOADS_H
 
-#include "plugins/gpu/kernels/deciding.h"
+#include "plugins/gpu/kernels/tile_outputs.h"
 
-#define TILE 64
 #define STAGE_TERMS 16
 
 typedef struct __attribute__((aligned(16))) Couple {
@@ -56,7 +55,7 @@ typedef struct Loader {
   int y; /* Of a patch's corner. */
   int x;
   double squares;
-  uint32_t grain; /* The bits, less one, of an f32 no coarser than any term's lowest bit. */
+  uint32_t grain;
 } Loader;
 
 ISOBIT_INLINE Loader start_loader(PARAMETER ProductParameters* p, Launch launch, bool is_column,
@@ -82,7 +81,7 @@ ISOBIT_INLINE Loader start_loader(PARAMETER ProductParameters* p, Launch launch,
   loader.are_packs =
       TYPE == ISOBIT_F32 && operand->terms.strides[0] == 1 && bytes_to_alignment(loader.start) == 0;
   loader.squares = 0;
-  loader.grain = ~0u;
+  loader.grain = NO_GRAIN;
   return loader;
 }
 
@@ -124,11 +123,7 @@ ISOBIT_INLINE void store_quad(LOCAL Stage* stage, Loader* loader, Pack quad) {
   Couple couples[2];
   ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) {
     const float term = isobit_to_single(TYPE, quad.words[at]);
-    const uint32_t bits = isobit_bits_of_f32(term);
-    /* Clearing the lowest set bit takes away the grain, or at least half of a power of two. */
-    const uint32_t grain =
-        isobit_bits_of_f32(fabs(term) - fabs(isobit_f32_of_bits(bits & (bits - 1)))) - 1;
-    loader->grain = grain < loader->grain ? grain : loader->grain;
+    loader->grain = finer_grain(loader->grain, grain_of(term));
     couples[at / 2].terms[at % 2] = term;
     loader->squares = fma((double)term, (double)term, loader->squares);
   }
@@ -151,15 +146,12 @@ ISOBIT_INLINE void hand_in(LOCAL Measuring* measuring, Loader loader) {
 
 ISOBIT_INLINE isobit_line measured_line(LOCAL const Measuring* measuring, int line) {
   double squares = 0;
-  uint32_t grain = ~0u;
+  uint32_t grain = NO_GRAIN;
   ISOBIT_UNROLLED for (int quad = 0; quad < 4; ++quad) {
     squares += measuring->squares[quad][line];
-    grain = measuring->grains[quad][line] < grain ? measuring->grains[quad][line] : grain;
+    grain = finer_grain(grain, measuring->grains[quad][line]);
   }
-  grain += 1;
-  const int exponent =
-      grain >> 23 != 0 ? (int)(grain >> 23) - 127 : -118 - isobit_leading_zeros32(grain | 1);
-  return isobit_line_of(squares, grain == 0 ? ISOBIT_COARSEST_GRAIN : exponent);
+  return line_of_grain(squares, grain);
 }
 
 #endif

@@ -2,8 +2,9 @@
  * multiplies and decides. A group has a tile of 64 by 64 outputs, and each of its 8 warps 32 by 16.
  * Terms are added in blocks, each from zero, which keeps the norm bound tight (docs/sums.md).
  *
- * With segments, a group takes a part of the terms, and leaves estimates for kernels/reduce.h.
- * Behind a product by residues, it takes only the tiles in which that left many outputs open. */
+ * With segments, a group takes a part of the terms, and leaves estimates for
+ * kernels/tile_segments.h. Behind a product by residues, it takes only the tiles in which that left
+ * many outputs open. */
 #include "plugins/gpu/kernels/device.h"
 
 #if GROUP < 256 || defined(ISOBIT_NO_F64)
@@ -63,28 +64,9 @@ ISOBIT_INLINE uint32_t wanted_outputs(PARAMETER TileParameters* p, Launch launch
   return present != 0 && p->follows != 0 ? *marks_at(&p->product.panel, launch, place) : present;
 }
 
-ISOBIT_INLINE void leave_estimates(PARAMETER TileParameters* p, Launch launch, Place place,
-                                   int64_t segment, const isobit_estimate* estimates,
-                                   uint32_t wanted) {
-  PARAMETER Sums* sums = &p->product.sums;
-  EACH_OF(4, at) {
-    if ((wanted >> at & 1) == 0) break;
-    const int64_t output = sum_index(&p->product.panel, place);
-    const bool adds_bias = segment == 0 && has_bias(sums);
-    ((GLOBAL isobit_estimate*)(launch.workspace +
-                               p->segments.partials))[output * p->segments.count + segment] =
-        adds_bias ? isobit_estimate_add_tightly(estimates[at], load_bias(sums, launch, place))
-                  : estimates[at];
-    if (segment == 0) ((GLOBAL uint32_t*)(launch.workspace + p->pending))[output] = 0;
-    ++place.column;
-  }
-}
-
 ISOBIT_INLINE void finish_tile(PARAMETER TileParameters* p, Launch launch, Place corner,
                                int64_t segment, LOCAL const isobit_line* lines, double* sums) {
-  const int64_t terms = p->segments.terms;
-  const double weight = isobit_wide_of_count(
-      (uint64_t)(terms <= BLOCK_TERMS ? terms / 2 + 1 : BLOCK_TERMS + terms / BLOCK_TERMS + 1));
+  const double weight = weight_of_blocks(p, BLOCK_TERMS);
   isobit_line columns[4];
   ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) columns[at] = lines[TILE + own_column() + at];
   /* The rows move up in turn, since indexing would take them out of the registers. */
@@ -95,40 +77,8 @@ ISOBIT_INLINE void finish_tile(PARAMETER TileParameters* p, Launch launch, Place
     ISOBIT_UNROLLED for (int at = 0; at < 4; ++at) estimates[at] =
         isobit_estimate_dot(sums[at], lines[own_row(row)], columns[at], weight);
     ISOBIT_UNROLLED for (int at = 0; at < 12; ++at) sums[at] = sums[at + 4];
-    if (four == 0) continue;
-    if (p->segments.count > 1) {
-      leave_estimates(p, launch, place, segment, estimates, four);
-    } else {
-      *marks_at(&p->product.panel, launch, place) =
-          (uint8_t)decide_four(&p->product, launch, place, estimates, four);
-    }
+    finish_four(p, launch, place, segment, estimates, four);
   }
-}
-
-/* The first tile of each row and column of tiles keeps its measures for kernels/redo.cl. */
-ISOBIT_INLINE void keep_measure(PARAMETER Panel* panel, Launch launch, Place corner,
-                                isobit_line line) {
-  const bool is_column = thread_index() >= TILE;
-  PARAMETER PackedLines* side = is_column ? &panel->columns : &panel->rows;
-  const int64_t index = (is_column ? corner.column : corner.row) + thread_index() % TILE;
-  const Measure measure = {line, 0};
-  if (index < side->count && (is_column ? corner.row : corner.column) == 0) {
-    *measure_of(panel, side, launch, corner.batch, index) = measure;
-  }
-}
-
-ISOBIT_INLINE int64_t segment_of(PARAMETER TileParameters* p, Launch launch) {
-  return launch.group - quotient_of(launch.group, p->segments.count) * p->segments.count;
-}
-
-ISOBIT_INLINE Place corner_of(PARAMETER TileParameters* p, Launch launch) {
-  PARAMETER Panel* panel = &p->product.panel;
-  Place corner =
-      place_of(quotient_of(launch.group, p->segments.count), pieces_of(panel->rows.count, TILE),
-               pieces_of(panel->columns.count, TILE));
-  corner.row *= TILE;
-  corner.column *= TILE;
-  return corner;
 }
 
 /* The main loop has no registers to spare for these. */
@@ -143,7 +93,7 @@ ISOBIT_INLINE void run_tile(PARAMETER TileParameters* p, Launch launch, bool win
                             LOCAL Memory* memory, LOCAL Tap* taps, LOCAL Parked* parked) {
   PARAMETER Panel* panel = &p->product.panel;
   PARAMETER Sums* problem = &p->product.sums;
-  MAY_LEAVE_IF(panel->has_calm != 0 && *calm_of(panel, launch) != 0);
+  MAY_LEAVE_IF(p->follows != 0 && panel->calm_words != 0 && *calm_of(panel, launch) != 0);
   const int64_t segment = segment_of(p, launch);
   Place corner = corner_of(p, launch);
   const int begin = (int)(segment * p->segments.terms);

@@ -31,14 +31,11 @@ __device__ inline const float* strided(const float* start, int count, int stride
   return count == 0 ? start : result;
 }
 
-// Past `bytes`, it reads nothing and writes zeros.
-__device__ inline void copy_pack(uint32_t target, const float* source, int bytes) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
-               :
-               : "r"(target), "l"(source), "r"(bytes)
-               : "memory");
+__device__ inline void copy_pack(uint32_t target, const float* source) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" : : "r"(target), "l"(source) : "memory");
 }
 
+// Or writes a zero, and reads nothing.
 __device__ inline void copy_term(uint32_t target, const float* source, bool is_stored) {
   asm volatile(
       "{ .reg .pred absent; setp.eq.u32 absent, %2, 0;"
@@ -57,66 +54,68 @@ class MatrixLoader {
     const Operand& operand = IsColumn ? p.sums.b : p.sums.a;
     const PackedLines& side = IsColumn ? p.panel.columns : p.panel.rows;
     const int64_t first = IsColumn ? corner.column : corner.row;
+    const int lines = static_cast<int>(min(side.count - first, int64_t{TILE}));
     const int line_stride = static_cast<int>(operand.lines.strides[0]);
     const int term_stride = static_cast<int>(operand.terms.strides[0]);
     const uint8_t* start =
         find_line(&p.sums, &operand, base_of(&side, launch), corner.batch, first).start;
-    const bool has_packs = bytes_to_alignment(start) == 0 &&
-                           (IsColumn ? line_stride : term_stride) == 1 &&
-                           (IsColumn ? term_stride : line_stride) % 4 == 0;
-    way_ = has_packs ? Way::packs : side.are_closer != 0 ? Way::one_line : Way::one_term;
+    has_packs_ = bytes_to_alignment(start) == 0 &&
+                 (IsColumn ? line_stride == 1 && (term_stride | lines) % 4 == 0
+                           : term_stride == 1 && line_stride % 4 == 0);
     const int thread = threadIdx.x;
-    int line = way_ == Way::one_line ? thread % TILE : thread / stage_terms;
-    term_ = way_ == Way::one_line ? thread / TILE * 8 : thread % stage_terms;
-    if (has_packs) {
+    int line = side.are_closer != 0 ? thread % TILE : thread / stage_terms;
+    term_ = side.are_closer != 0 ? thread / TILE * 8 : thread % stage_terms;
+    if (has_packs_) {
       line = IsColumn ? thread % 16 * 4 : thread / 4;
       term_ = IsColumn ? thread / 16 : thread % 4 * 4;
     }
-    lines_left_ = static_cast<int>(min(side.count - first, int64_t{TILE})) - line;
+    lines_left_ = lines - line;
     slot_ = slot_of<IsColumn>(line, term_);
     source_ = reinterpret_cast<const float*>(start) + line * line_stride +
               int64_t{begin + term_} * term_stride;
   }
 
-  // `terms` are left, from this stage's first on.
-  __device__ void load(const Sums& sums, uint32_t stage, int terms) {
-    const Operand& operand = IsColumn ? sums.b : sums.a;
+  // `terms` are left, from this stage's first on. Lines past the edge keep the ring's first zeros.
+  __device__ void load(const ProductParameters& p, uint32_t stage, int terms) {
+    const Operand& operand = IsColumn ? p.sums.b : p.sums.a;
     const int line_stride = static_cast<int>(operand.lines.strides[0]);
     const int term_stride = static_cast<int>(operand.terms.strides[0]);
-    const int terms_left = terms - term_;
     const auto target = [&](int line, int term) {
       return moved<IsColumn>(stage + slot_, line, term);
     };
-    if (way_ == Way::packs) {
-      const int bytes = 4 * max(min(IsColumn ? lines_left_ : terms_left, 4), 0);
+    const auto source = [&](int line, int term) {
+      return strided(strided(source_, line, line_stride), term, term_stride);
+    };
+    constexpr int next_line = IsColumn ? 0 : 32;
+    constexpr int next_term = IsColumn ? 8 : 0;
+    if (has_packs_ && terms >= stage_terms) {
       EACH_OF(2, at) {
-        const int line = IsColumn ? 0 : 32 * at;
-        const int term = IsColumn ? 8 * at : 0;
-        copy_pack(
-            target(line, term),
-            IsColumn ? strided(source_, term, term_stride) : strided(source_, line, line_stride),
-            (IsColumn ? term < terms_left : line < lines_left_) ? bytes : 0);
+        if (at * next_line < lines_left_)
+          copy_pack(target(at * next_line, at * next_term), source(at * next_line, at * next_term));
       }
-    } else if (way_ == Way::one_line) {
-      const int count = lines_left_ > 0 ? terms_left : 0;
-      EACH_OF(8, term)
-      copy_term(target(0, term), strided(source_, term, term_stride), term < count);
     } else {
-      const int count = terms_left > 0 ? lines_left_ : 0;
-      EACH_OF(8, at)
-      copy_term(target(8 * at, 0), strided(source_, 8 * at, line_stride), 8 * at < count);
+      const int terms_left = terms - term_;
+      const auto copy = [&](int line, int term) {
+        copy_term(target(line, term), source(line, term), line < lines_left_ && term < terms_left);
+      };
+      if (has_packs_) {
+        EACH_OF(8, at)
+        copy(IsColumn ? at % 4 : at / 4 * next_line, IsColumn ? at / 4 * next_term : at % 4);
+      } else if ((IsColumn ? p.panel.columns : p.panel.rows).are_closer != 0) {
+        EACH_OF(8, at) copy(0, at);
+      } else {
+        EACH_OF(8, at) copy(8 * at, 0);
+      }
     }
-    source_ = strided(source_, stage_terms, term_stride);
+    source_ = source(0, stage_terms);
   }
 
  private:
-  enum class Way { packs, one_line, one_term };
-
   const float* source_;
   uint32_t slot_;
   int term_;
   int lines_left_;
-  Way way_;
+  bool has_packs_;  // Otherwise it has one line if those are closer, and else one term.
 };
 
 // Where a term of a convolution lies, from its patch's corner.
@@ -147,7 +146,7 @@ class PatchLoader {
   }
 
   // From the fourth call on, a barrier must lie between them.
-  __device__ void load(const Sums& sums, uint32_t stage, int terms) {
+  __device__ void load(const ProductParameters& p, uint32_t stage, int terms) {
     const int first = terms_ - terms;
     const int own = threadIdx.x / TILE * 8;
     const uint32_t slot = slot_of<true>(threadIdx.x % TILE, own);
@@ -161,7 +160,7 @@ class PatchLoader {
                 ((term % 2 == 0 ? pair.y : pair.w) & outside_) == 0);
     }
     if ((first & (RING_THREADS - 1)) == RING_THREADS / 2)
-      find_taps(sums.window, first + RING_THREADS / 2);
+      find_taps(p.sums.window, first + RING_THREADS / 2);
   }
 
  private:

@@ -2,16 +2,13 @@
 // the terms stay f32 until they are in a register, and each of four warps has 32 by 32 outputs. The
 // next stages are on their way into a ring while one is multiplied.
 #include "plugins/cuda/ring_loads.cuh"
-
-#ifndef BLOCK
-#define BLOCK 128
-#endif
+#include "plugins/cuda/ring_measures.cuh"
 
 namespace isobit::cuda::ring {
 namespace {
 
 constexpr int stages = 4;
-constexpr int block_terms = BLOCK;
+constexpr int block_terms = 128;
 // A tile with more open outputs leaves them to the next kernel.
 constexpr int most_redone = 4;
 
@@ -38,63 +35,68 @@ __device__ void read_four(uint32_t address, float (&four)[4]) {
                : "memory");
 }
 
+struct Terms {
+  float rows[4][4];     // By line and term.
+  float columns[4][4];  // By term and line.
+};
+
 // A thread reads four terms of four rows and of four columns. It sums those rows, with eight
 // columns. Each warp measures its rows or its columns.
 class Multiplier {
  public:
-  __device__ void add_stage(uint32_t stage) {
-    float rows[4][4];     // By line and term.
-    float columns[4][4];  // By term and line.
+  __device__ Multiplier(const Panel& panel, Place corner, bool may_hurry)
+      : measurer_(may_hurry),
+        has_outputs_(corner.row + warp() / 2 * 32 < panel.rows.count &&
+                     corner.column + warp() % 2 * 32 < panel.columns.count) {}
+
+  __device__ static Terms read(uint32_t stage) {
+    Terms terms;
     EACH_OF(4, at) {
-      read_four(moved<false>(stage + slot_of<false>(row(), term()), at, 0), rows[at]);
+      read_four(moved<false>(stage + slot_of<false>(row(), term()), at, 0), terms.rows[at]);
       read_four(moved<true>(stage + side_bytes + slot_of<true>(column(), term()), 0, at),
-                columns[at]);
+                terms.columns[at]);
     }
+    return terms;
+  }
+
+  __device__ void add(const Terms& terms) {
     if (measures_rows()) {
-      multiply<true>(rows, columns);
+      measurer_.add([&](int line, int term) { return terms.rows[line][term]; });
     } else {
-      multiply<false>(rows, columns);
+      measurer_.add([&](int line, int term) { return terms.columns[term][line]; });
     }
+    if (has_outputs_) multiply(terms.rows, terms.columns);
   }
 
   __device__ void end_block(Memory& memory, bool is_first) {
-    EACH_OF(16, at) {
-      const int own = at % 4 * 2;
-      double2& total =
-          total_at(memory, row() + at / 4, warp() % 2 * 32 + threadIdx.x % 4 * 8 + own);
-      double* const sums = sums_[at / 4] + own;
-      const double2 before = is_first ? double2{0, 0} : total;
-      total = {before.x + sums[0], before.y + sums[1]};
-      sums[0] = sums[1] = 0;
+    if (!has_outputs_) return;
+    const auto total = [&](int at) -> double2& {
+      return total_at(memory, row() + at / 4, warp() % 2 * 32 + threadIdx.x % 4 * 8 + at % 4 * 2);
+    };
+    EACH_OF(2, half) {
+      double2 before[8] = {};
+      if (!is_first) EACH_OF(8, at) before[at] = total(8 * half + at);
+      EACH_OF(8, at) {
+        double* const sums = sums_[2 * half + at / 4] + at % 4 * 2;
+        total(8 * half + at) = {before[at].x + sums[0], before[at].y + sums[1]};
+        sums[0] = sums[1] = 0;
+      }
     }
   }
 
-  __device__ void hand_in(Memory& memory) const {
-    double squares = 0;
-    uint32_t grain = NO_GRAIN;
-    EACH_OF(4, at) {
-      double sum = squares_[at];
-      uint32_t finest = grains_[at];
-      EACH_OF(2, round) {
-        sum += __shfl_xor_sync(~0U, sum, 1 << round);
-        finest = finer_grain(finest, __shfl_xor_sync(~0U, finest, 1 << round));
-      }
-      if (at != threadIdx.x % 4) continue;
-      squares = sum;
-      grain = finest;
-    }
-    memory.lines[(measures_rows() ? row() : TILE + column()) + threadIdx.x % 4] =
-        line_of_grain(squares, grain);
+  __device__ bool hand_in(Memory& memory) const {
+    return measurer_.finish(
+        memory.lines[(measures_rows() ? row() : TILE + column()) + threadIdx.x % 4]);
   }
 
  private:
-  __device__ static int warp() { return threadIdx.x / 32; }
+  // The order varies, so that at an edge the warps with outputs do not all share one matrix unit.
+  __device__ static int warp() { return threadIdx.x / 32 ^ blockIdx.x * 0x9E3779B1U >> 30; }
   __device__ static int row() { return warp() / 2 * 32 + threadIdx.x % 32 / 4 * 4; }
   __device__ static int column() { return warp() % 2 * 32 + threadIdx.x % 32 / 4 * 4; }
   __device__ static int term() { return threadIdx.x % 4 * 4; }
   __device__ static bool measures_rows() { return warp() / 2 == warp() % 2; }
 
-  template <bool MeasuresRows>
   __device__ void multiply(const float (&rows)[4][4], const float (&columns)[4][4]) {
     EACH_OF(4, step) {
       double a[4];
@@ -102,10 +104,6 @@ class Multiplier {
       EACH_OF(4, at) {
         a[at] = rows[at][step];
         b[at] = columns[step][at];
-        const double measured = MeasuresRows ? a[at] : b[at];
-        squares_[at] = fma(measured, measured, squares_[at]);
-        grains_[at] =
-            finer_grain(grains_[at], grain_of(MeasuresRows ? rows[at][step] : columns[step][at]));
       }
       EACH_OF(8, at) {
         const int upper = at / 4 * 2;
@@ -120,39 +118,40 @@ class Multiplier {
   }
 
   double sums_[4][8] = {};
-  double squares_[4] = {};
-  uint32_t grains_[4] = {NO_GRAIN, NO_GRAIN, NO_GRAIN, NO_GRAIN};
+  Measurer measurer_;
+  bool has_outputs_;
 };
 
+// Returns whether the lines' measures are good.
 template <class ColumnLoader>
-__device__ void sum_tile(const Sums& sums, Memory& memory, MatrixLoader<false> rows,
-                         ColumnLoader columns, int terms) {
+__device__ bool sum_tile(const ProductParameters& p, Memory& memory, MatrixLoader<false> rows,
+                         ColumnLoader columns, Place corner, int terms, bool may_hurry) {
   const auto stage_of = [&](uint32_t first) {
     return hopper::address_of(memory.ring) + first / stage_terms % stages * 2 * side_bytes;
   };
   const auto load = [&](int first) {
     const uint32_t stage = stage_of(first);
     if (first < terms) {
-      rows.load(sums, stage, terms - first);
-      columns.load(sums, stage + side_bytes, terms - first);
+      rows.load(p, stage, terms - first);
+      columns.load(p, stage + side_bytes, terms - first);
     }
     asm volatile("cp.async.commit_group;" : : : "memory");
   };
   constexpr int lead = (stages - 1) * stage_terms;
   ISOBIT_ROLLED for (int first = 0; first < lead; first += stage_terms) load(first);
-  Multiplier multiplier;
+  Multiplier multiplier(p.panel, corner, may_hurry);
   ISOBIT_ROLLED for (int first = 0; first < terms;) {
     asm volatile("cp.async.wait_group %0;" : : "n"(stages - 2) : "memory");
     __syncthreads();
+    const Terms own = Multiplier::read(stage_of(first));
     load(first + lead);
-    multiplier.add_stage(stage_of(first));
+    multiplier.add(own);
     first += stage_terms;
     if ((first & (block_terms - 1)) == 0 || first >= terms)
       multiplier.end_block(memory, first <= block_terms);
   }
-  multiplier.hand_in(memory);
   if (threadIdx.x == 0) memory.open_count = 0;
-  __syncthreads();
+  return __syncthreads_and(multiplier.hand_in(memory)) != 0;
 }
 
 // In a pair sum, by the whole group. Its first thread returns whether that settled the output.
@@ -241,16 +240,26 @@ template <bool Windowed>
 __device__ void run_tile(const TileParameters& p, const Launch& launch) {
   extern __shared__ __align__(128) uint8_t shared[];
   Memory& memory = *reinterpret_cast<Memory*>(shared);
-  const Sums& sums = p.product.sums;
-  const Place corner = corner_of(&p, launch);
-  const int begin = static_cast<int>(segment_of(&p, launch) * p.segments.terms);
-  const int terms = static_cast<int>(min(p.segments.terms, sums.terms - begin));
-  const MatrixLoader<false> rows(p.product, launch, corner, begin);
-  if constexpr (Windowed) {
-    sum_tile(sums, memory, rows, PatchLoader(p.product, launch, corner, begin, terms, memory.taps),
-             terms);
-  } else {
-    sum_tile(sums, memory, rows, MatrixLoader<true>(p.product, launch, corner, begin), terms);
+  ISOBIT_ROLLED for (bool may_hurry = true;; may_hurry = false) {
+    const Place corner = corner_of(&p, launch);
+    const int begin = static_cast<int>(segment_of(&p, launch) * p.segments.terms);
+    const int terms = static_cast<int>(min(p.segments.terms, p.product.sums.terms - begin));
+    if (corner.row + TILE > p.product.panel.rows.count ||
+        corner.column + TILE > p.product.panel.columns.count) {
+      ISOBIT_ROLLED for (int at = threadIdx.x; at < sizeof(memory.ring) / sizeof(uint4);
+                         at += RING_THREADS) reinterpret_cast<uint4*>(memory.ring)[at] = {};
+      __syncthreads();
+    }
+    const auto columns = [&] {
+      if constexpr (Windowed) {
+        return PatchLoader(p.product, launch, corner, begin, terms, memory.taps);
+      } else {
+        return MatrixLoader<true>(p.product, launch, corner, begin);
+      }
+    };
+    if (sum_tile(p.product, memory, {p.product, launch, corner, begin}, columns(), corner, terms,
+                 may_hurry))
+      break;
   }
   let_next_kernel_start();
   finish_tile(p, launch, memory);

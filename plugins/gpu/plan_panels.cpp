@@ -212,7 +212,7 @@ class PanelPlanner {
     const Panel& panel = product.panel;
     // Rows of one thread share their columns' certificates.
     const int64_t span =
-        std::clamp<int64_t>(groups_for(panel, 4) / (8 * limits_.compute_units), 1, 16);
+        std::clamp<int64_t>(groups_for(panel, 4) / (8 * limits_.compute_units), 1, 8);
     const int64_t across = panel.batches * divide_up(panel.columns.count, 4);
     const ResidueParameters parameters{product, moduli_,           segments_, residue_sum_bytes(),
                                        span,    is_plain() ? 1 : 0};

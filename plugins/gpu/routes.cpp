@@ -53,8 +53,7 @@ double tiles_cost(const Sums& sums, int64_t segments, const Limits& limits) {
   const double tiled = tiled_products(groups, terms, limits);
   const bool in_ring = suits_ring(sums, limits);
   const double waves = real(divide_up(groups, resident_tiles(sums, limits)));
-  const double estimating =
-      tiled / ((in_ring ? 0.8 : 0.45) * speeds.f64_matrix) + (in_ring ? 4 : 8) * waves + 4;
+  const double estimating = tiled / ((in_ring ? 0.6 : 0.45) * speeds.f64_matrix) + 8 * waves + 4;
   const double share = open_share(sums, 64 + real(terms) / 64);
   // Nothing is packed, so one factor of a redone product takes a sector of memory to itself.
   constexpr double sector = 32;
@@ -85,11 +84,16 @@ double panels_cost(Route route, const Sums& sums, Extent size, const Limits& lim
            tiled * redo_cost(open_share(sums, terms / 2), 8, speeds) + 14 * panels;
   }
   const double moduli = real(moduli_for(sums));
-  const double memory = (2 * moduli + 12) * elements + (5 * moduli + 4) * outputs;
+  const double memory =
+      (2 * moduli + 12) * elements + ((limits.byte_sums ? 2 : 5) * moduli + 4) * outputs;
+  // Hopper's kernel has whole tiles of 256 by 256.
+  const double products = limits.byte_sums ? 0.85 * panels * real(size.batches) *
+                                                 real(round_up(size.rows, 256)) *
+                                                 real(round_up(size.columns, 256)) * terms
+                                           : outputs * terms;
   const double in_f64 = 6 * elements + 5 * moduli * outputs;
   const double share = sums.terms <= long_terms ? 0 : 0.001;
-  return moduli * outputs * terms / speeds.i8_matrix +
-         std::max(moving(memory), in_f64 / speeds.f64) +
+  return moduli * products / speeds.i8_matrix + std::max(moving(memory), in_f64 / speeds.f64) +
          tiled * redo_cost(share, is_f64 ? 16 : 8, speeds) + 40 * panels;
 }
 
@@ -183,7 +187,11 @@ bool suits_ring(const Sums& sums, const Limits& limits) {
     return operand.lines.rank == 1 && std::abs(operand.lines.strides[0]) < (1 << 24) &&
            std::abs(operand.terms.strides[0]) < (1 << 24);
   };
-  return limits.ring_tiles && sums.folding.dtype == ISOBIT_F32 && is_even(sums.a) &&
+  // Its groups are smaller, so one that has a compute unit to itself takes longer.
+  const bool is_large =
+      tiles_in(whole_of(sums)) > 3 * limits.compute_units || sums.terms >= long_terms;
+  return limits.ring_tiles && (is_large || limits.route == "tiles") &&
+         sums.folding.dtype == ISOBIT_F32 && is_even(sums.a) &&
          (sums.b.windowed != 0 ? std::max(sums.window.y.taps, sums.window.x.taps) <= RING_TAPS
                                : is_even(sums.b));
 }

@@ -10,12 +10,20 @@
 /* The runs of four terms that a thread brings to a stage. */
 #define QUADS (2 * TILE * STAGE_TERMS / 4 / GROUP)
 
+/* Hopper's `ring_tiles` may leave the grain out of a measure, so it is found again here. */
+#if defined(__CUDACC__) && TYPE != ISOBIT_F64
+#define FINDS_GRAINS
+#endif
+
 /* The tile's rows, and then its columns. */
 typedef struct __attribute__((aligned(16))) OffsetStage {
   Line lines[2 * TILE];
   double units[2 * TILE]; /* A term is multiplied by both of these. */
   double scales[2 * TILE];
   double terms[STAGE_TERMS][2 * TILE + 2];
+#ifdef FINDS_GRAINS
+  int grains[2 * TILE];
+#endif
 } OffsetStage;
 
 /* Of the norm, in the measure's own unit. */
@@ -35,6 +43,9 @@ ISOBIT_INLINE void find_lines(PARAMETER ProductParameters* p, Launch launch, Pla
     stage->lines[at] = line_of_panel(p, launch, at >= TILE, corner.batch, index);
     stage->units[at] = isobit_wide_power(-(int)measure.exponent);
     stage->scales[at] = isobit_wide_power(-binade_of_norm(measure));
+#ifdef FINDS_GRAINS
+    stage->grains[at] = ISOBIT_COARSEST_GRAIN;
+#endif
   }
 }
 
@@ -72,6 +83,11 @@ ISOBIT_INLINE void fill_stage(PARAMETER ProductParameters* p, LOCAL OffsetStage*
       const double value = value_of_term(p, stored[4 * number + at]);
       stage->terms[quad.term + at][quad.line] = (TYPE == ISOBIT_F64 ? value * unit : value) * scale;
     }
+#ifdef FINDS_GRAINS
+    int grain = ISOBIT_COARSEST_GRAIN;
+    EACH_OF(4, at) grain = min(grain, isobit_grain(single_of_term(p, stored[4 * number + at])));
+    if (grain < stage->grains[quad.line]) atomicMin(&stage->grains[quad.line], grain);
+#endif
   }
 }
 
@@ -129,8 +145,15 @@ ISOBIT_INLINE uint32_t sum_with_offsets(PARAMETER ProductParameters* p, Launch l
     const Place place = marked_place(corner, thread_index(), mark);
     const Measure row = *measure_of(panel, &panel->rows, launch, place.batch, place.row);
     const Measure column = *measure_of(panel, &panel->columns, launch, place.batch, place.column);
+#ifdef FINDS_GRAINS
+    const double spans = row.line.norm * column.line.norm *
+                         isobit_wide_power(-stage->grains[row_of(thread_index(), mark)] -
+                                           stage->grains[TILE + column_of(thread_index(), mark)]);
+#else
+    const double spans = row.line.span * column.line.span;
+#endif
     /* The clamp in kernels/pack_doubles.cl needs this bound to be under 2^100. */
-    const bool is_exact = row.line.span * column.line.span < isobit_wide_power(96);
+    const bool is_exact = spans < isobit_wide_power(96);
     sum.lost =
         is_exact ? 0 : isobit_wide_of_count((uint64_t)p->sums.terms) * isobit_wide_power(-96);
     const int exponent =

@@ -95,7 +95,7 @@ typedef struct TileParameters {
 typedef struct ListParameters {
   ReduceParameters reduce;
   int64_t groups; /* That redo. */
-  int64_t width;  /* The neighbouring outputs that a group takes, if all are redone. */
+  int64_t width;  /* The outputs that a group takes side by side, unless few are open. */
 } ListParameters;
 
 typedef struct WindowParameters {

@@ -25,7 +25,9 @@ KERNEL(take_residues, ResidueParameters, 4) {
   const Launch launch = THE_LAUNCH;
   PARAMETER PackedLines* side = p->takes_columns != 0 ? &panel->columns : &panel->rows;
   const Team team = join_team(p->team.size, 1);
-  const int64_t index = launch.group * teams_per_group(team) + team.index;
+  /* The lines that were packed last are still in the cache. */
+  const int64_t groups = pieces_of(side->batches * side->count, teams_per_group(team));
+  const int64_t index = (groups - 1 - launch.group) * teams_per_group(team) + team.index;
   const int64_t batch = quotient_of(index, side->count);
   const bool is_real = batch < side->batches;
   GLOBAL Roundings* roundings = (GLOBAL Roundings*)(launch.output + side->roundings) + index;

@@ -17,6 +17,24 @@ ISOBIT_RARE uint32_t redo_output(PARAMETER Sums* sums, Line filter, Line patch, 
   return isobit_exact_round((isobit_dtype)sums->folding.out_dtype, sum, &overflow, 1);
 }
 
+/* Marks the outputs that stay open. */
+ISOBIT_INLINE uint32_t store_decided(PARAMETER Sums* sums, Launch launch, isobit_dtype dtype,
+                                     bool has_one_stride, int64_t start, int first, int apart,
+                                     const isobit_estimate* estimates, isobit_wide bias) {
+  uint32_t open = 0;
+  EACH_OF(WINDOW_SPAN, at) {
+    const int column = first + at * apart;
+    if (column >= (int)sums->columns) break;
+    uint32_t bits = 0;
+    open |= isobit_decide(dtype, isobit_estimate_add(estimates[at], bias), 1, &bits) ? 0 : 1u << at;
+    const int64_t offset = has_one_stride ? column * sums->output.columns.strides[0]
+                                          : walk_offset(&sums->output.columns, column);
+    store_element(bytes_of(dtype), launch.output, start + offset,
+                  sums->folding.relu != 0 ? isobit_relu(dtype, bits) : bits);
+  }
+  return open;
+}
+
 KERNEL(short_windows, WindowParameters, 3) {
   PARAMETER Sums* sums = &THE_PARAMETERS->sums;
   PARAMETER Window* window = &sums->window;
@@ -66,21 +84,26 @@ KERNEL(short_windows, WindowParameters, 3) {
     down = 0;
     channel += (int)window->channel_stride;
   }
-  const int64_t first = place.column;
+  const int first = (int)place.column;
   place.column = 0;
   /* A filter has one bias. */
   const isobit_wide bias = has_bias(sums) ? load_bias(sums, launch, place) : isobit_wide_zero();
   const int64_t start = offset_in(&sums->output, place);
-  EACH_OF(WINDOW_SPAN, at) {
-    const int64_t column = first + at * apart;
-    if (column >= sums->columns) break;
-    uint32_t bits = 0;
-    if (!isobit_decide((isobit_dtype)sums->folding.out_dtype,
-                       isobit_estimate_add(estimates[at], bias), 1, &bits)) {
-      patch.y = quotient_of(column, window->x.outputs);
-      patch.x = column - patch.y * window->x.outputs;
-      bits = redo_output(sums, filter, patch, bias);
-    }
-    store_at(sums, launch, start + walk_offset(&sums->output.columns, column), bits);
+  const isobit_dtype dtype = (isobit_dtype)sums->folding.out_dtype;
+  uint32_t open = 0;
+#ifdef __CUDACC__
+  if (dtype == TYPE && sums->output.columns.rank == 1) {
+    open = store_decided(sums, launch, TYPE, true, start, first, apart, estimates, bias);
+  } else
+#endif
+  {
+    open = store_decided(sums, launch, dtype, false, start, first, apart, estimates, bias);
+  }
+  ISOBIT_ROLLED for (int64_t column = first; open != 0; open >>= 1, column += apart) {
+    if ((open & 1) == 0) continue;
+    patch.y = quotient_of(column, window->x.outputs);
+    patch.x = column - patch.y * window->x.outputs;
+    store_at(sums, launch, start + walk_offset(&sums->output.columns, column),
+             redo_output(sums, filter, patch, bias));
   }
 }

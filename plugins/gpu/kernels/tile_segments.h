@@ -8,7 +8,7 @@
 
 #if GROUP >= 256 && !defined(ISOBIT_NO_F64)
 
-#define MOST_SHARES 128
+#define MOST_SHARES 256
 
 ISOBIT_INLINE GLOBAL uint32_t* open_list(PARAMETER ReduceParameters* p, Launch launch) {
   return (GLOBAL uint32_t*)(launch.workspace + p->pending);
@@ -29,7 +29,8 @@ KERNEL(settle_segments, ListParameters, 4) {
 /* The outputs to redo. The workspace keeps their number under 2^31. */
 typedef struct Work {
   int count;
-  int width; /* Over 1 if they are all the outputs, whose lines are quicker to read together. */
+  bool is_all; /* Neighbours are quicker to read than a list that holds many. */
+  int width;
   int blocks;
   int shares; /* Of each one's terms. */
 } Work;
@@ -38,8 +39,9 @@ ISOBIT_INLINE Work find_work(PARAMETER ListParameters* p, Launch launch) {
   PARAMETER Sums* sums = &p->reduce.sums;
   const int open = (int)open_list(&p->reduce, launch)[0];
   Work work;
-  work.width = open > 16 && open > sums->outputs / 8 ? (int)p->width : 1;
-  work.count = work.width > 1 ? (int)sums->outputs : open;
+  work.width = open > 8 ? (int)p->width : 1;
+  work.is_all = work.width > 1 && open > sums->outputs / 4;
+  work.count = work.is_all ? (int)sums->outputs : open;
   work.blocks = (work.count + work.width - 1) / work.width;
   const int fitting = isobit_min((int)p->groups / isobit_max(work.blocks, 1),
                                  (int)p->reduce.exact.count / isobit_max(work.count, 1));
@@ -50,7 +52,9 @@ ISOBIT_INLINE Work find_work(PARAMETER ListParameters* p, Launch launch) {
 
 ISOBIT_INLINE Task listed_task(PARAMETER ReduceParameters* p, Launch launch, Work work, Team team,
                                int entry, int share) {
-  const int64_t output = work.width > 1 ? entry : open_list(p, launch)[1 + entry];
+  const int64_t output = entry >= work.count ? p->sums.outputs
+                         : work.is_all       ? entry
+                                             : open_list(p, launch)[1 + entry];
   return task_of(&p->sums, launch, team, output, share,
                  quotient_of(p->sums.terms + work.shares - 1, work.shares));
 }
@@ -96,8 +100,11 @@ KERNEL(finish_listed, ListParameters, 4) {
   const bool is_real = entry < work.count && work.shares > 1;
   const int shares = is_real && team.lane < LONG_DIGITS ? work.shares : 0;
   int64_t total = 0;
-  for (int share = 0; share < shares; ++share)
-    total += share_digits(p, launch, work, entry, share)[team.lane];
+  ISOBIT_ROLLED for (int first = 0; first < shares; first += 16) {
+    ISOBIT_UNROLLED for (int share = first; share < first + 16; ++share) {
+      total += share < shares ? share_digits(p, launch, work, entry, share)[team.lane] : 0;
+    }
+  }
   digits[thread_index()] = total;
   synchronize();
   if (team.lane != 0 || !is_real) return;

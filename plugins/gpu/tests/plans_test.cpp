@@ -18,13 +18,19 @@ Limits unknown_speeds() { return {.compute_units = 132}; }
 Limits on_cuda(Speeds in_a_cycle) {
   constexpr double cycles = 1700 * 132;
   return {.vendor_product = true,
+          .byte_sums = false,
           .groups_meet = true,
           .compute_units = 132,
           .speeds = {in_a_cycle.bytes * cycles, in_a_cycle.f64 * cycles,
                      in_a_cycle.f64_matrix * cycles, in_a_cycle.i8_matrix * cycles}};
 }
 
-Limits hopper() { return on_cuda({12, 64, 128, 3000}); }
+Limits hopper() {
+  Limits limits = on_cuda({12, 64, 128, 3000});
+  limits.byte_sums = limits.ring_tiles = true;
+  return limits;
+}
+
 Limits slow_f64() { return on_cuda({5, 2, 0, 700}); }
 
 Plan plan_for(Dtype dtype, Size size, const Limits& limits) {
@@ -75,7 +81,7 @@ TEST_CASE("long sums with few tiles of outputs fill the device") {
     for (const Dtype dtype : {ISOBIT_F32, ISOBIT_F64}) {
       CAPTURE(side, limits.speeds.f64, dtype);
       const Plan plan = plan_for(dtype, {side, 1'000'000, side}, limits);
-      CHECK(plan.steps.size() <= 3);
+      CHECK(plan.steps.size() <= 4);
       CHECK(plan.steps.front().groups >= limits.compute_units);
     }
   }
@@ -86,6 +92,23 @@ TEST_CASE("a product whose residues would be cut too finely takes the next route
   limits.workspace_bytes = 8 << 20;
   CHECK(count_of(plan_for(ISOBIT_F32, {4096, 4096, 4096}, limits), "multiply_residues") == 0);
   CHECK(count_of(plan_for(ISOBIT_F32, {4096, 4096, 4096}, limits), "matrix_tiles") == 1);
+}
+
+TEST_CASE("ten times the elements take about ten times the workspace, at most") {
+  const auto [small, large] = GENERATE(table<Size, Size>({
+      {{1296, 1296, 1296}, {4098, 4098, 4098}},
+      {{2590, 2590, 2590}, {8190, 8190, 8190}},
+      {{64, 100'000, 64}, {64, 1'000'000, 64}},
+      {{197, 64, 197, 120}, {197, 64, 197, 1200}},
+  }));
+  const std::string route = GENERATE("wide", "tiles", "residues");
+  for (Limits limits : {hopper(), slow_f64(), unknown_speeds()}) {
+    limits.route = route;
+    CAPTURE(small.rows, small.terms, route, limits.speeds.f64);
+    // Longer sums may take another modulus.
+    CHECK(plan_for(ISOBIT_F32, large, limits).workspace_bytes <=
+          12 * plan_for(ISOBIT_F32, small, limits).workspace_bytes);
+  }
 }
 
 TEST_CASE("a huge product keeps its panels, however many") {

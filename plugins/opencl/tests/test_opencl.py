@@ -111,14 +111,23 @@ def test_products_by_residues_have_the_same_bits(cpu, monkeypatch, cases, limit)
     assert_agrees_with(cpu, "--device=opencl", "--mode=exact", *options, f"--filter={cases}")
 
 
-def test_several_tiles_in_segments_have_the_same_bits(monkeypatch):
+def test_sums_of_residues_in_i32_have_the_same_bits(cpu, monkeypatch):
+    monkeypatch.setenv(*BUILD_ONCE)
+    options = ["--option=route=residues", "--option=byte_sums=false", "--mode=exact"]
+    assert_agrees_with(
+        cpu, "--device=opencl", *options, "--filter=matmul/f[36]*/exact/structured-[cit]*"
+    )
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(1, 2), (2, 66), (65, 66)])
+def test_several_tiles_in_segments_have_the_same_bits(monkeypatch, rows, columns):
     monkeypatch.setenv(*BUILD_ONCE)
     random = np.random.default_rng(2)
     a = random.standard_normal((65, 33000), "f4")
     b = random.standard_normal((33000, 66), "f4")
-    # The last two rows' sums cancel, and so are redone.
-    a[63:, 16500:] = -a[63:, :16500]
-    b[16500:] = b[:16500]
+    # So many sums cancel, and are redone.
+    a[-rows:, 16500:] = -a[-rows:, :16500]
+    b[16500:, :columns] = b[:16500, :columns]
     np.save("a.npy", a)
     np.save("b.npy", b)
     call = ["run", "matmul", "a.npy", "b.npy"]

@@ -18,7 +18,7 @@ def complaints(*command: str | Path) -> str:
 
 
 def linters(build: Path) -> dict[str, Callable[[], str]]:
-    native = sources(".c", ".h", ".cpp", ".hpp", ".cu", ".cl")
+    native = sources(".c", ".h", ".cpp", ".hpp", ".cu", ".cuh", ".cl")
     python = sources(".py")
     typed = [file for file in python if not {"tests", "testing"} & {*file.relative_to(ROOT).parts}]
     return {

@@ -15,10 +15,13 @@ foreach header : ['cuda.h', 'cublas_v2.h', 'cudnn_graph.h', 'nvrtc.h']
 endforeach
 
 # Machine code for Hopper; the driver compiles the PTX for any other.
-cuda_architectures = ['-gencode=arch=compute_90,code=[sm_90,compute_90]', '-gencode=arch=compute_75,code=compute_75']
+for_any = '-gencode=arch=compute_75,code=compute_75'
+cuda_architectures = ['-gencode=arch=compute_90,code=[sm_90,compute_90]', for_any]
 cuda_modules = {}
 foreach name, module : gpu_modules
-  cuda_modules += {name: {'source': module['source'], 'flags': [cuda_architectures, '-DGROUP=256', module['defines']]}}
+  # What `residues` expects of Hopper does not hold for its successors.
+  targets = name.startswith('residues') ? ['-gencode=arch=compute_90,code=sm_90', for_any] : cuda_architectures
+  cuda_modules += {name: {'source': module['source'], 'flags': [targets, '-DGROUP=256', module['defines']]}}
 endforeach
 foreach name : ['residue_product', 'ring_tiles']
   cuda_modules += {

@@ -42,7 +42,7 @@ void add_segmented_tiles(Plan& plan, TileParameters parameters, int64_t wanted,
   ReduceParameters& reduce = list.reduce;
   plugin::Arena workspace;
   reduce.estimated.partials = workspace.add<isobit_estimate>(sums.outputs * segments);
-  reduce.pending = workspace.add<uint32_t>(1 + sums.outputs);
+  reduce.pending = workspace.add<uint32_t>(2 + sums.outputs);
   constexpr int64_t digit_bytes = sizeof(int64_t) * ISOBIT_LONG_DIGITS;
   const int64_t room = limits.workspace_bytes - static_cast<int64_t>(workspace.bytes()) - 256;
   reduce.exact.count = std::min(list.groups * list.width, room / digit_bytes);

@@ -92,6 +92,8 @@ def test_ties_and_zeros(check):
             more_a, more_b = normal(rows, terms), normal(terms, columns)
             more_a[:down], more_b[:, :across] = -half_a[:down], half_b[:, :across]
             check("matmul", np.hstack([half_a, more_a]), np.vstack([half_b, more_b]))
+        more_a[[1, 5], 7] = np.nan, np.inf
+        check("matmul", np.hstack([half_a, more_a]), np.vstack([half_b, more_b]))
 
 
 def test_convolutions(check):

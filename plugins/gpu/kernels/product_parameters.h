@@ -87,10 +87,16 @@ typedef struct TileParameters {
   ProductParameters product;
   int64_t follows; /* It takes only what earlier steps marked. */
   Segments segments;
-  int64_t pending; /* In the workspace: the length of the list of open outputs. */
+  int64_t pending; /* In the workspace: an OpenList. */
 } TileParameters;
 
-/* For kernels/tile_segments.h. `pending` is the list of open outputs, after its length, and there
+/* A word for each open output follows. */
+typedef struct OpenList {
+  uint32_t length;
+  uint32_t are_finite; /* All the outputs. An exact sum takes no others. */
+} OpenList;
+
+/* For kernels/tile_segments.h. `pending` is an OpenList, and there
  * is room for `exact.count` long sums. */
 typedef struct ListParameters {
   ReduceParameters reduce;

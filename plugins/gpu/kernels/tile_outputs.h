@@ -69,7 +69,8 @@ ISOBIT_INLINE void leave_estimates(PARAMETER TileParameters* p, Launch launch, P
                                p->segments.partials))[output * p->segments.count + segment] =
         adds_bias ? isobit_estimate_add_tightly(estimates[at], load_bias(sums, launch, place))
                   : estimates[at];
-    if (segment == 0 && output == 0) *(GLOBAL uint32_t*)(launch.workspace + p->pending) = 0;
+    const OpenList empty = {0, 1};
+    if (segment == 0 && output == 0) *(GLOBAL OpenList*)(launch.workspace + p->pending) = empty;
     ++place.column;
   }
 }

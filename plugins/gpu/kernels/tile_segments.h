@@ -10,8 +10,12 @@
 
 #define MOST_SHARES 256
 
-ISOBIT_INLINE GLOBAL uint32_t* open_list(PARAMETER ReduceParameters* p, Launch launch) {
-  return (GLOBAL uint32_t*)(launch.workspace + p->pending);
+ISOBIT_INLINE GLOBAL OpenList* open_list(PARAMETER ReduceParameters* p, Launch launch) {
+  return (GLOBAL OpenList*)(launch.workspace + p->pending);
+}
+
+ISOBIT_INLINE GLOBAL uint32_t* open_outputs(PARAMETER ReduceParameters* p, Launch launch) {
+  return (GLOBAL uint32_t*)(open_list(p, launch) + 1);
 }
 
 KERNEL(settle_segments, ListParameters, 4) {
@@ -20,10 +24,10 @@ KERNEL(settle_segments, ListParameters, 4) {
   const Launch launch = THE_LAUNCH;
   const Task task = find_task(p, launch, 1, 0);
   await_earlier_kernels();
-  const bool open =
-      try_to_settle(&p->sums, launch, task, &exchange, own_estimates(p, launch, task), true);
-  if (open && task.team.lane == 0)
-    open_list(p, launch)[1 + count_arrival(open_list(p, launch))] = (uint32_t)task.output;
+  const Estimate own = own_estimates(p, launch, task);
+  if (!isobit_wide_is_finite(own.sum)) lower_to(&open_list(p, launch)->are_finite, 0);
+  if (try_to_settle(&p->sums, launch, task, &exchange, own, true) && task.team.lane == 0)
+    open_outputs(p, launch)[count_arrival(&open_list(p, launch)->length)] = (uint32_t)task.output;
 }
 
 /* The outputs to redo. The workspace keeps their number under 2^31. */
@@ -37,10 +41,11 @@ typedef struct Work {
 
 ISOBIT_INLINE Work find_work(PARAMETER ListParameters* p, Launch launch) {
   PARAMETER Sums* sums = &p->reduce.sums;
-  const int open = (int)open_list(&p->reduce, launch)[0];
+  const int open = (int)open_list(&p->reduce, launch)->length;
   Work work;
   work.width = open > 8 ? (int)p->width : 1;
-  work.is_all = work.width > 1 && open > sums->outputs / 4;
+  work.is_all =
+      work.width > 1 && open > sums->outputs / 4 && open_list(&p->reduce, launch)->are_finite != 0;
   work.count = work.is_all ? (int)sums->outputs : open;
   work.blocks = (work.count + work.width - 1) / work.width;
   const int fitting = isobit_min((int)p->groups / isobit_max(work.blocks, 1),
@@ -54,7 +59,7 @@ ISOBIT_INLINE Task listed_task(PARAMETER ReduceParameters* p, Launch launch, Wor
                                int entry, int share) {
   const int64_t output = entry >= work.count ? p->sums.outputs
                          : work.is_all       ? entry
-                                             : open_list(p, launch)[1 + entry];
+                                             : open_outputs(p, launch)[entry];
   return task_of(&p->sums, launch, team, output, share,
                  quotient_of(p->sums.terms + work.shares - 1, work.shares));
 }

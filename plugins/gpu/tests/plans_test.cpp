@@ -111,6 +111,14 @@ TEST_CASE("ten times the elements take about ten times the workspace, at most") 
   }
 }
 
+TEST_CASE("the limit that test_opencl.py sets cuts residues into panels") {
+  Limits limits = unknown_speeds();
+  limits.route = "residues";
+  limits.workspace_bytes = 600'000;
+  CHECK(count_of(plan_for(ISOBIT_F32, {130, 150, 70}, limits), "rebuild") > 1);
+  CHECK(count_of(plan_for(ISOBIT_F64, {70, 75, 67}, limits), "rebuild") > 1);
+}
+
 TEST_CASE("a huge product keeps its panels, however many") {
   CHECK(count_of(plan_for(ISOBIT_F32, {65536, 32768, 65536}, slow_f64()), "rebuild") > 1024);
 }

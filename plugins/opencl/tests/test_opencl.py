@@ -102,7 +102,7 @@ def test_a_chain_is_solved_across_launches(monkeypatch):
     [
         ("matmul/*", 2**31),
         ("conv2d/f32/*", 2**31),
-        ("matmul/f[36]*/exact/structured-[cito]*", 400000),
+        ("matmul/f[36]*/exact/structured-[cito]*", 600000),
     ],
 )
 def test_products_by_residues_have_the_same_bits(cpu, monkeypatch, cases, limit):
@@ -119,12 +119,16 @@ def test_sums_of_residues_in_i32_have_the_same_bits(cpu, monkeypatch):
     )
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(1, 2), (2, 66), (65, 66)])
-def test_several_tiles_in_segments_have_the_same_bits(monkeypatch, rows, columns):
+@pytest.mark.parametrize(
+    ("rows", "columns", "first"),
+    [(1, 2, 1), (2, 66, 1), (65, 66, 1), (64, 66, np.nan), (64, 66, np.inf)],
+)
+def test_several_tiles_in_segments_have_the_same_bits(monkeypatch, rows, columns, first):
     monkeypatch.setenv(*BUILD_ONCE)
     random = np.random.default_rng(2)
     a = random.standard_normal((65, 33000), "f4")
     b = random.standard_normal((33000, 66), "f4")
+    a[0, 0] = first
     # So many sums cancel, and are redone.
     a[-rows:, 16500:] = -a[-rows:, :16500]
     b[16500:, :columns] = b[:16500, :columns]

@@ -25,6 +25,8 @@ class SecondaryBuild:
 def sanitized(name: str, checks: str, *options: str) -> SecondaryBuild:
     # -Og cannot inline what xxHash insists on.
     flags = "-g1 -fno-sanitize-recover=all -DXXH_NO_INLINE_HINTS=1"
+    # Checks as calls compile sooner than inlined ones.
+    flags += " --param=asan-instrumentation-with-call-threshold=0"
     common = ("-Doptimization=g", f"-Dc_args={flags}", f"-Dcpp_args={flags}")
     all_options = (f"-Db_sanitize={checks}", *common, *options)
     return SecondaryBuild(name, "sanitized", all_options, ("sanitized",))

@@ -1,6 +1,8 @@
 wanted = get_option('cpu')
 highway = dependency('libhwy', required: wanted, include_type: 'system')
 if highway.found()
+  # Watching the scope of each inlined vector would double the time to compile.
+  unscoped = 'address' in get_option('b_sanitize') ? ['-fno-sanitize-address-use-after-scope'] : []
   # The cblas plugin stages its operands with these too.
   cpu_kernels = declare_dependency(
     link_with: static_library(
@@ -43,7 +45,7 @@ if highway.found()
       'sparse_schedule.cpp',
       'accumulation.cpp',
       # No kernel reads the status flags, and GCC will not turn a branch into vectors otherwise.
-      cpp_args: ['-fno-trapping-math', '-fopenmp-simd'],
+      cpp_args: ['-fno-trapping-math', '-fopenmp-simd', unscoped],
       dependencies: [plugin_common, highway],
       gnu_symbol_visibility: 'inlineshidden',
       # Highway includes a file again for each target, and inlining is tuned file by file.

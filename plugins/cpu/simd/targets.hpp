@@ -9,7 +9,12 @@
 
 #include <hwy/base.h>
 
+#ifdef __SANITIZE_THREAD__
+// Races do not depend on the instruction set.
+#define ISOBIT_WANTED_TARGETS (HWY_SCALAR | HWY_EMU128 | HWY_AVX2 | HWY_NEON)
+#else
 #define ISOBIT_WANTED_TARGETS (HWY_SCALAR | HWY_EMU128 | HWY_SSE4 | HWY_AVX2 | HWY_AVX3 | HWY_NEON)
+#endif
 #define HWY_COMPILE_ALL_ATTAINABLE
 #ifdef __x86_64__
 #define HWY_DISABLED_TARGETS (~ISOBIT_WANTED_TARGETS)

@@ -111,6 +111,21 @@ def test_products_by_residues_have_the_same_bits(cpu, monkeypatch, cases, limit)
     assert_agrees_with(cpu, "--device=opencl", "--mode=exact", *options, f"--filter={cases}")
 
 
+def test_what_rounding_to_integers_drops_is_not_overlooked(monkeypatch):
+    monkeypatch.setenv(*BUILD_ONCE)
+    random = np.random.default_rng(3)
+    a = random.standard_normal((64, 200), "f4")
+    b = random.standard_normal((200, 64), "f4")
+    # An outlier that adds nothing to any sum costs the rest of its line their low bits.
+    a[:32, 0], b[0] = 1e5, 0
+    a[:, 1], b[1, :32] = 0, 1e5
+    for name, array in [("a", a), ("b", b), ("bias", b[2])]:
+        np.save(name, array)
+    call = ["run", "matmul", "a.npy", "b.npy", "bias.npy"]
+    options = ["--device=opencl", "--option=route=residues"]
+    assert isobit_json(*call, *options)["digest"] == isobit_json(*call)["digest"]
+
+
 def test_sums_of_residues_in_i32_have_the_same_bits(cpu, monkeypatch):
     monkeypatch.setenv(*BUILD_ONCE)
     options = ["--option=route=residues", "--option=byte_sums=false", "--mode=exact"]
